@@ -1,0 +1,25 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "base/error.h"
+#include "base/named_enum.h"
+
+namespace evoconv {
+
+using Json = nlohmann::json;
+
+}  // namespace evoconv
+
+/// Unlike the library's own enum macro, this refuses a name that it does not know.
+template <evoconv::NamedEnum E>
+struct nlohmann::adl_serializer<E> {
+  static void to_json(json& out, E value) { out = evoconv::name_of(value); }
+
+  static void from_json(const json& in, E& value) {
+    const auto found = evoconv::from_name<E>(in.get<std::string>());
+    if (!found) evoconv::refuse("{} is not a known value", in.dump());
+    value = *found;
+  }
+};

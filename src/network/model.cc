@@ -1,0 +1,114 @@
+#include "network/model.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "base/arithmetic.h"
+#include "network/network_json.h"
+
+namespace evoconv {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
+
+constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
+constexpr const char* kMetadata = "__metadata__";
+constexpr const char* kFormatKey = "evoconv_format";
+
+/// Class names come from file names, which need not be UTF-8.
+std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+Tensor read_tensor(const Json& header, std::string_view data, const Slot& slot) {
+  const std::string name = slot.key.name();
+  if (!header.contains(name)) refuse("tensor {} is missing", name);
+  const Json& entry = header[name];
+  const std::uint64_t begin = entry.at("data_offsets").at(0);
+  const std::uint64_t end = entry.at("data_offsets").at(1);
+  if (begin > end || end > data.size()) refuse("it is cut short inside tensor {}", name);
+  if (entry.at("dtype") != "F32" || entry.at("shape") != Json(slot.shape) || end - begin != slot.size * sizeof(float)) {
+    refuse("tensor {} does not fit the graph", name);
+  }
+  Tensor tensor{slot.shape, std::vector<float>(slot.size)};
+  std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
+  if (!std::ranges::all_of(tensor.values, [](float value) { return std::isfinite(value); })) {
+    refuse("tensor {} holds a value that is not a number", name);
+  }
+  return tensor;
+}
+
+Model read_model(const Json& header, std::string_view data) {
+  if (!header.contains(kMetadata) || !header[kMetadata].contains(kFormatKey)) {
+    refuse("it is a safetensors file that evoconv did not write");
+  }
+  const auto field = [&](const char* key) { return header[kMetadata].at(key).get<std::string>(); };
+  if (field(kFormatKey) != std::to_string(kModelFormat)) {
+    refuse("it has format {} and this program reads format {}; upgrade evoconv", field(kFormatKey), kModelFormat);
+  }
+  Model model;
+  Json::parse(field("graph")).get_to(model.network.graph);
+  Json::parse(field("classes")).get_to(model.classes);
+  Json::parse(field("trained_on")).get_to(model.trained_on);
+  model.strategy = field("strategy");
+  model.genome = field("genome");
+  if (count_of(model.classes) != model.network.graph.classes()) refuse("its class names do not match its outputs");
+  const WeightLayout layout(model.network.graph);
+  if (layout.size() * sizeof(float) > data.size()) refuse("it is cut short");
+  for (const Slot& slot : layout.slots()) model.network.weights[slot.key] = read_tensor(header, data, slot);
+  return model;
+}
+
+}  // namespace
+
+std::string encode_model(const Model& model) {
+  const WeightLayout layout(model.network.graph);
+  Json header;
+  header[kMetadata] = {{kFormatKey, std::to_string(kModelFormat)},
+                       {"graph", dump(model.network.graph)},
+                       {"classes", dump(model.classes)},
+                       {"trained_on", dump(model.trained_on)},
+                       {"strategy", model.strategy},
+                       {"genome", model.genome}};
+  for (const Slot& slot : layout.slots()) {
+    header[slot.key.name()] = {
+        {"dtype", "F32"},
+        {"shape", slot.shape},
+        {"data_offsets", {slot.offset * sizeof(float), (slot.offset + slot.size) * sizeof(float)}}};
+  }
+  std::string text = dump(header);
+  text.resize(round_up(text.size(), kLengthBytes), ' ');
+  const std::uint64_t length = text.size();
+  const std::vector<float> values = layout.flatten(model.network.weights);
+
+  std::string bytes(reinterpret_cast<const char*>(&length), kLengthBytes);
+  bytes += text;
+  bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float));
+  return bytes;
+}
+
+Model decode_model(std::string_view bytes) {
+  if (bytes.size() <= kLengthBytes || bytes[kLengthBytes] != '{') refuse("it is not a safetensors file");
+  std::uint64_t length = 0;
+  std::memcpy(&length, bytes.data(), kLengthBytes);
+  bytes.remove_prefix(kLengthBytes);
+  if (length > bytes.size()) refuse("it is cut short inside its header");
+  try {
+    return read_model(Json::parse(bytes.substr(0, length)), bytes.substr(length));
+  } catch (const Json::exception& error) {
+    refuse("its header is damaged ({})", error.what());
+  }
+}
+
+void save_model(const Model& model, const Path& file) { replace_file(file, encode_model(model)); }
+
+Model load_model(const Path& file) {
+  const std::string bytes = read_file(file);
+  try {
+    return decode_model(bytes);
+  } catch (const InputError& error) {
+    refuse("cannot use {} as a model: {}", file.string(), error.what());
+  }
+}
+
+}  // namespace evoconv

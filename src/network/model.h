@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+#include "network/weights.h"
+
+namespace evoconv {
+
+inline constexpr int kModelFormat = 1;
+
+/// A trained network with all that it takes to use it, or to evolve it further.
+struct Model {
+  Network network;
+  std::vector<std::string> classes;
+  std::string strategy;
+  std::string genome;                       ///< JSON that only the strategy reads
+  std::vector<std::uint32_t> trained_on{};  ///< a sketch of the training images
+};
+
+/// The bytes of a safetensors file. docs/model-file.md describes it.
+std::string encode_model(const Model& model);
+/// Throws InputError on anything but a whole, consistent model.
+Model decode_model(std::string_view bytes);
+
+void save_model(const Model& model, const Path& file);
+Model load_model(const Path& file);
+
+}  // namespace evoconv

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/json.h"
+#include "network/weights.h"
+
+namespace evoconv {
+
+void to_json(Json& json, const Shape& shape);
+void from_json(const Json& json, Shape& shape);
+
+void to_json(Json& json, const Graph& graph);
+/// Validates what it reads.
+void from_json(const Json& json, Graph& graph);
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WeightKey, kind, id)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tensor, shape, values)
+
+}  // namespace evoconv

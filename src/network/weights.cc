@@ -1,0 +1,109 @@
+#include "network/weights.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "base/named_enum.h"
+
+namespace evoconv {
+namespace {
+
+std::vector<double> fan_in_by_node(const Graph& graph) {
+  std::vector<double> fan_in(graph.nodes.size());
+  for (const Edge& edge : graph.edges) {
+    const Convolution* conv = edge.convolution();
+    const int inputs = conv != nullptr ? conv->kernel.area() * (graph.source(edge).channels / conv->groups) : 1;
+    fan_in[edge.to] += inputs;
+  }
+  return fan_in;
+}
+
+Tensor draw(const Slot& slot, double fan_in, Random& random) {
+  const WeightKind kind = slot.key.kind;
+  const bool multiplies =
+      kind == WeightKind::pool_scale || kind == WeightKind::norm_scale || kind == WeightKind::norm_variance;
+  Tensor tensor{slot.shape, std::vector<float>(slot.size, multiplies ? 1 : 0)};
+  if (kind == WeightKind::filter) {
+    const double deviation = std::sqrt(2 / fan_in);
+    for (float& value : tensor.values) value = static_cast<float>(deviation * random.normal());
+  }
+  return tensor;
+}
+
+}  // namespace
+
+std::string WeightKey::name() const { return fmt::format("{}.{}", name_of(kind), id); }
+
+WeightLayout::WeightLayout(const Graph& graph) {
+  for (const Edge& edge : graph.edges) {
+    if (const Convolution* conv = edge.convolution()) {
+      const int inputs = graph.source(edge).channels / conv->groups;
+      add({WeightKind::filter, edge.weights}, {graph.target(edge).channels, inputs, conv->kernel.y, conv->kernel.x},
+          edge.to);
+    } else if (edge.pooling() != nullptr && edge.pooling()->scaled) {
+      add({WeightKind::pool_scale, edge.weights}, {1}, edge.to);
+    }
+  }
+  for (int i = 0; i < count_of(graph.nodes); ++i) {
+    const Node& node = graph.nodes[i];
+    if (node.bias) add({WeightKind::bias, node.id}, {node.shape.channels}, i);
+    if (node.norm == Norm::none) continue;
+    using enum WeightKind;
+    for (const WeightKind kind : {norm_scale, norm_shift, norm_mean, norm_variance}) {
+      add({kind, node.id}, {node.shape.channels}, i);
+    }
+  }
+}
+
+void WeightLayout::add(WeightKey key, std::vector<int> shape, int node) {
+  const auto [known, is_new] = index_.try_emplace(key, slots_.size());
+  if (!is_new) {
+    if (slots_[known->second].shape != shape) refuse("the edges that share {} differ in shape", key.name());
+    return;
+  }
+  const auto size = std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies<>());
+  slots_.push_back({key, std::move(shape), size_, size, node});
+  size_ += size;
+}
+
+std::vector<float> WeightLayout::flatten(const Weights& weights) const {
+  std::vector<float> values;
+  values.reserve(size_);
+  for (const Slot& slot : slots_) {
+    const auto found = weights.find(slot.key);
+    if (found == weights.end() || found->second.shape != slot.shape || std::ssize(found->second.values) != slot.size) {
+      refuse("the network needs a tensor {} of shape {}", slot.key.name(), fmt::join(slot.shape, "x"));
+    }
+    values.insert(values.end(), found->second.values.begin(), found->second.values.end());
+  }
+  return values;
+}
+
+Weights WeightLayout::unflatten(std::span<const float> values) const {
+  Weights weights;
+  for (const Slot& slot : slots_) {
+    const auto part = values.subspan(slot.offset, slot.size);
+    weights[slot.key] = {slot.shape, {part.begin(), part.end()}};
+  }
+  return weights;
+}
+
+Weights initialise(const Graph& graph, Random& random, const Weights& inherited) {
+  const std::vector<double> fan_in = fan_in_by_node(graph);
+  const WeightLayout layout(graph);
+  Weights weights;
+  for (const Slot& slot : layout.slots()) {
+    const auto old = inherited.find(slot.key);
+    const bool fits = old != inherited.end() && old->second.shape == slot.shape;
+    weights[slot.key] = fits ? old->second : draw(slot, fan_in[slot.node], random);
+  }
+  return weights;
+}
+
+}  // namespace evoconv
