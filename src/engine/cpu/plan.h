@@ -1,0 +1,31 @@
+#pragma once
+
+#include <hwy/aligned_allocator.h>
+
+#include <vector>
+
+#include "engine/cpu/kernel.h"
+
+namespace evoconv::cpu {
+
+using AlignedFloats = hwy::AlignedFreeUniquePtr<float[]>;
+
+/// Zeroed. Throws std::bad_alloc.
+AlignedFloats allocate_floats(std::ptrdiff_t count);
+
+/// A graph compiled to a flat list of kernels over one arena. Gradients come from running it backwards.
+struct Plan {
+  struct Output {
+    Maps value;
+    Maps gradient;
+  };
+
+  std::vector<KernelPtr> kernels;
+  std::vector<Output> outputs;
+  AlignedFloats arena;
+  AlignedFloats scratch;
+};
+
+Plan compile_plan(const Graph& graph, const ExecutorOptions& options);
+
+}  // namespace evoconv::cpu

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/job.h"
+
+namespace evoconv {
+
+/// Trains and runs networks on one data set and one kind of device. Any number of threads may call it at once.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// A network that diverges or does not fit in memory is a Result with a failure, not an exception.
+  [[nodiscard]] virtual Result run(Job job) const = 0;
+  /// A row for each of the images.
+  [[nodiscard]] virtual std::vector<float> logits(const Network& network, std::span<const int> images,
+                                                  int threads) const = 0;
+  [[nodiscard]] virtual std::string device() const = 0;
+};
+
+}  // namespace evoconv
