@@ -1,0 +1,142 @@
+#include "evolve/breeder.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "evolve/state_json.h"
+
+namespace evoconv {
+namespace {
+
+constexpr int kAttempts = 200;
+
+}  // namespace
+
+BreedingSettings::BreedingSettings(const Operators& own) : operators(graph_operators()) {
+  operators.insert(operators.end(), own.begin(), own.end());
+}
+
+double& BreedingSettings::weight(std::string_view name) {
+  return operators.at(std::ranges::find(operators, name, &Operator::name) - operators.begin()).weight;
+}
+
+void BreedingSettings::describe(Schema& schema, const std::string& prefix) {
+  schema.add(prefix + "inherit_weights", inherit_weights, "Children start from their parents' trained weights");
+  schema.add(prefix + "most_new_edges", most_new_edges, {1, 100}, "On each side of an added node");
+  schema.add(prefix + "crossover.rate", crossover_rate, kFraction, "Share of children that have two parents");
+  schema.add(prefix + "crossover.fitter", crossover.fitter, kFraction,
+             "Chance to keep an edge of the fitter parent alone");
+  schema.add(prefix + "crossover.other", crossover.other, kFraction,
+             "Chance to keep an edge of the other parent alone");
+  for (Operator& op : operators)
+    schema.add(prefix + "mutation." + op.name, op.weight, {0, 1e6}, "Weight of: " + op.help);
+}
+
+Network Child::network() const {
+  const WeightLayout layout(graph);
+  Network result{graph, {}};
+  for (const Slot& slot : layout.slots()) result.weights[slot.key] = member.weights.at(slot.key);
+  return result;
+}
+
+void Child::learn(Weights trained) {
+  trained.merge(member.weights);
+  member.weights = std::move(trained);
+}
+
+Model Child::model(const Task& task, std::string strategy) const {
+  return {network(), task.classes, std::move(strategy), Json(expressed(member.genome).value_or(Genome())).dump()};
+}
+
+Breeder::Breeder(BreedingSettings settings, const Space& space, SizeLimits limits, int most_resize)
+    : settings_(std::move(settings)), space_(space), limits_(limits), most_resize_(most_resize) {
+  for (const Operator& op : settings_.operators) weights_.push_back(op.weight);
+  if (std::reduce(weights_.begin(), weights_.end()) == 0)
+    refuse("every mutation has weight 0; give one a positive weight");
+}
+
+std::optional<Graph> Breeder::lower(const Genome& genome) const {
+  const std::optional<Genome> active = expressed(genome);
+  std::optional<Graph> graph = active ? space_.lower(*active) : std::nullopt;
+  return graph && limits_.allow(cost_of(*graph)) ? graph : std::nullopt;
+}
+
+std::optional<Child> Breeder::raise(Member member, Random& random) const {
+  std::optional<Graph> graph = lower(member.genome);
+  if (!graph) return std::nullopt;
+  Child child{std::move(member), std::move(*graph)};
+  child.learn(space_.inherit(child.graph, child.member.weights, random));
+  return child;
+}
+
+Member Breeder::adopt(const Task& task) {
+  const Model& model = task.start.value();  // NOLINT(bugprone-unchecked-optional-access): callers check
+  Member member{.genome = parse_genome(model.genome), .weights = model.network.weights, .origin = "start"};
+  innovations = innovations_after(member.genome);
+  space_.add_classes(member.genome, innovations, static_cast<int>(task.classes.size()));
+  return member;
+}
+
+Child Breeder::breed(std::span<const Member> members, Random& random) {
+  if (members.size() > 1 && random.chance(settings_.crossover_rate)) {
+    for (int attempt = 0; attempt < kAttempts / 10; ++attempt) {
+      const int first = random.below(std::ssize(members));
+      const int second = (first + 1 + random.below(std::ssize(members) - 1)) % static_cast<int>(members.size());
+      auto child = try_crossover(members[std::min(first, second)], members[std::max(first, second)], random);
+      if (child) return std::move(*child);
+    }
+  }
+  return mutate(random.pick(members), random);
+}
+
+Child Breeder::mutate(const Member& parent, Random& random) {
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (auto child = try_mutation(parent, random)) return std::move(*child);
+  }
+  return copy(parent, random);
+}
+
+Child Breeder::copy(const Member& parent, Random& random) const {
+  auto child = raise({.genome = parent.genome,
+                      .weights = settings_.inherit_weights ? parent.weights : Weights(),
+                      .origin = "copy",
+                      .parents = {parent.id}},
+                     random);
+  if (!child) fail("member {} of the population is not a valid network", parent.id);
+  return std::move(*child);
+}
+
+void Breeder::record(const std::string& origin, bool inserted) {
+  ++counts[origin].generated;
+  counts[origin].inserted += inserted ? 1 : 0;
+}
+
+std::optional<Child> Breeder::try_mutation(const Member& parent, Random& random) {
+  const Operator& op = settings_.operators[random.weighted(weights_)];
+  Member child{.genome = parent.genome, .origin = op.name};
+  Mutation mutation{child.genome, innovations, space_, random, settings_.most_new_edges, most_resize_};
+  if (!op.apply(mutation)) return std::nullopt;
+  return finish(std::move(child), std::array{&parent}, mutation.heirs, random);
+}
+
+std::optional<Child> Breeder::try_crossover(const Member& fitter, const Member& other, Random& random) const {
+  return finish({.genome = crossover(fitter.genome, other.genome, settings_.crossover, random), .origin = "crossover"},
+                std::array{&fitter, &other}, {}, random);
+}
+
+std::optional<Child> Breeder::finish(Member child, std::span<const Member* const> parents,
+                                     std::span<const std::pair<Id, Id>> heirs, Random& random) const {
+  space_.adjust(child.genome);
+  const std::optional<Graph> graph = lower(child.genome);
+  if (!graph) return std::nullopt;
+  for (const Member* parent : parents) {
+    if (demands_change && lower(parent->genome) == graph) return std::nullopt;
+    child.parents.push_back(parent->id);
+    if (settings_.inherit_weights) child.weights.insert(parent->weights.begin(), parent->weights.end());
+  }
+  for (const auto& [ancestor, heir] : heirs) space_.bequeath(child.weights, ancestor, heir);
+  return raise(std::move(child), random);
+}
+
+}  // namespace evoconv

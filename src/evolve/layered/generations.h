@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "evolve/layered/layered.h"
+
+namespace evoconv {
+
+/// Breeds and ranks the candidates of a layered search.
+///
+/// A child that inherits weights has trained for longer than its parent, so it would look fitter even if its mutation
+/// did nothing. Hence only networks of one age compete, and one of them is the best parent, unchanged. Nobody waits
+/// for a generation to end: once enough of it is in, it becomes the parents, and its stragglers join it there.
+class Generations {
+ public:
+  struct Offspring {
+    Child child;
+    int age = 0;
+  };
+
+  /// Both must outlive this object.
+  Generations(const LayeredSettings& settings, Breeder& breeder);
+
+  void begin(std::vector<Member> seeds) { seeds_ = std::move(seeds); }
+
+  /// Nothing while all seeds are still in training.
+  std::optional<Offspring> next(Random& random);
+  /// A member that is not `kUnfit` may enter its generation.
+  void report(const Member& member, int age);
+
+  /// The best of the oldest generation that has been compared with its parent.
+  [[nodiscard]] const Member& winner() const;
+  [[nodiscard]] const Member& best_seed() const;
+
+  [[nodiscard]] nlohmann::json save() const;
+  void restore(const nlohmann::json& state);
+
+ private:
+  Child random_child(Random& random);
+
+  const LayeredSettings& settings_;
+  Breeder& breeder_;
+  std::vector<Member> seeds_;  ///< with their fitness, once known
+  Population parents_;
+  Population children_;
+  int age_ = 0;
+  int asked_ = 0;
+  int reported_ = 0;
+  bool has_control_ = false;
+};
+
+}  // namespace evoconv

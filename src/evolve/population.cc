@@ -1,0 +1,22 @@
+#include "evolve/population.h"
+
+#include <algorithm>
+
+namespace evoconv {
+
+bool Population::insert(Member member) {
+  std::optional<Genome> structure = expressed(member.genome);
+  auto rival = std::ranges::find(structures_, structure) - structures_.begin();
+  if (rival == std::ssize(members_) && is_full()) --rival;
+  if (rival < std::ssize(members_)) {
+    if (members_[rival].fitness <= member.fitness) return false;
+    members_.erase(members_.begin() + rival);
+    structures_.erase(structures_.begin() + rival);
+  }
+  const auto rank = std::ranges::upper_bound(members_, member.fitness, {}, &Member::fitness) - members_.begin();
+  members_.insert(members_.begin() + rank, std::move(member));
+  structures_.insert(structures_.begin() + rank, std::move(structure));
+  return true;
+}
+
+}  // namespace evoconv

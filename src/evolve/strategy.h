@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/job.h"
+#include "network/cost.h"
+#include "network/model.h"
+
+namespace evoconv {
+
+inline constexpr double kNoClock = std::numeric_limits<double>::infinity();
+inline constexpr std::int64_t kUncounted = std::numeric_limits<std::int64_t>::max();
+
+/// All that a strategy knows of the problem. It never sees an image.
+struct Task {
+  Input input{};
+  std::vector<std::string> classes{};
+  std::vector<int> class_counts{};  ///< of the training images
+  int validation_images = 0;
+  SizeLimits limits{};
+  Metric metric = Metric::automatic;
+  std::uint64_t seed = 0;
+  double seconds = kNoClock;  ///< the whole budget
+  int threads = 1;
+  std::optional<Model> start{};  ///< to begin from; its classes lead `classes`
+  std::function<void(const std::string&)> note = [](const std::string& /*text*/) {};
+
+  [[nodiscard]] std::int64_t training_images() const;
+  /// Whether plain accuracy would hide a class that is never found.
+  [[nodiscard]] bool is_skewed() const;
+  [[nodiscard]] bool has_clock() const { return seconds != kNoClock; }
+};
+
+struct Budget {
+  double seconds_left = kNoClock;
+  std::int64_t evaluations_left = kUncounted;
+  int free_threads = 1;
+};
+
+struct Order {
+  Job job;
+  bool is_evaluation = true;  ///< probes and further slices of one training are not
+};
+struct Wait {};
+struct Done {};
+using Answer = std::variant<Order, Wait, Done>;
+
+/// A trained and scored network.
+struct Candidate {
+  JobId id = 0;
+  Model model{};
+  Score validation{};
+  double fitness = 0;  ///< lower is better
+  std::string origin{};
+  std::vector<JobId> parents{};
+};
+
+/// Proposes networks and learns from their results, which may come late, in any order, or never.
+class Strategy {
+ public:
+  virtual ~Strategy() = default;
+
+  /// `Wait` means until the next result. Job ids are the strategy's, and never repeat.
+  virtual Answer ask(const Budget& budget) = 0;
+  /// Called at most once for a job. Returns the network if it may be worth keeping.
+  virtual std::optional<Candidate> tell(Result result) = 0;
+  /// Called instead of `tell`.
+  virtual void lose(JobId id) = 0;
+
+  /// With the same task and settings, a restored strategy answers as this one would.
+  [[nodiscard]] virtual nlohmann::json save() const = 0;
+  virtual void restore(const nlohmann::json& state) = 0;
+
+  /// Fields for the run's report.
+  [[nodiscard]] virtual nlohmann::json summary() const = 0;
+};
+
+}  // namespace evoconv
