@@ -1,0 +1,202 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <map>
+
+#include "display.h"
+#include "evoconv/evoconv.h"
+#include "text.h"
+
+namespace evoconv::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+enum ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_input = 2, interrupted = 130 };
+
+class Program {
+ public:
+  Program() {
+    app_.require_subcommand(1);
+    app_.set_version_flag("--version", version());
+    add_search();
+    add_train();
+    add_eval();
+    add_inspect();
+    add_bench();
+    add_settings();
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw InputError(fmt::format("{}; see `evoconv --help`", error.what()));
+    }
+    if (std::fflush(stdout) != 0) throw Error("cannot write the result to standard output");
+    return status_;
+  }
+
+ private:
+  /// Each of `flags` is a short way to write --set for the setting of that name.
+  CLI::App& add_command(const std::string& name, const std::string& help, const std::vector<std::string>& flags) {
+    const std::map<std::string, std::pair<std::string, std::string>> meanings = {
+        {"strategy", {"NAME", "layered (the default) or exact"}},
+        {"time", {"TIME", "For the whole command, such as 90s or 10m; 5m unless a count is given"}},
+        {"evaluations", {"N", "Networks to train"}},
+        {"epochs", {"N", "Passes over the data"}},
+        {"max_weights", {"N", "Hard limit on trained values"}},
+        {"max_macs", {"N", "Hard limit on multiply-adds for one image"}},
+        {"metric", {"NAME", "accuracy, balanced or loss"}},
+        {"device", {"NAME", "auto or cpu"}},
+        {"threads", {"N", "By default, all that this process may use"}},
+        {"seed", {"N", "Of all random choices"}}};
+    CLI::App& command = *app_.add_subcommand(name, help);
+    for (const std::string& key : flags) {
+      std::string flag = "--" + key;
+      std::ranges::replace(flag, '_', '-');
+      const auto assign = [this, key, flag](const std::string& value) {
+        // As a setting, zero means "no limit", which nobody means by typing it here.
+        if (key != "seed" && value.starts_with('0') && value.find_first_of("123456789") == std::string::npos) {
+          throw InputError(fmt::format("{} must be more than zero", flag));
+        }
+        options_.assignments.push_back(key + "=" + value);
+      };
+      command.add_option_function<std::string>(flag, assign, meanings.at(key).second)
+          ->type_name(meanings.at(key).first);
+    }
+    command.add_option("--config", options_.config, "Settings from a TOML file")->type_name("FILE");
+    command.add_option("--set", assignments_, "One setting; `evoconv settings` lists them")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    command.add_flag("--json", wants_json_, "Print the result as JSON");
+    return command;
+  }
+
+  static void add_data(CLI::App& command, DataPaths& paths) {
+    command.add_option("DATA", paths.data, "IDX files, or a folder of images for each class")->required();
+    command.add_option("--validation", paths.validation, "Images that choose the model")->type_name("DATA");
+    command.add_option("--test", paths.test, "Images scored once at the end, or none")->type_name("DATA");
+  }
+
+  [[nodiscard]] Options options() const {
+    Options all = options_;
+    all.assignments.insert(all.assignments.end(), assignments_.begin(), assignments_.end());
+    return all;
+  }
+
+  void print(const Json& result, std::string (*as_text)(const Json&)) {
+    const bool as_json = wants_json_ || as_text == nullptr;
+    fmt::print("{}", as_json ? result.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : as_text(result));
+  }
+
+  template <class Request>
+  void make_model(Json (*command)(const Request&, const Observer&), Request& request) {
+    request.options = options();
+    const Json result = command(request, Display().observer());
+    print(result, run_text);
+    if (result.at("stopped_by") == "interrupt") status_ = interrupted;
+  }
+
+  void add_search() {
+    CLI::App& command = add_command(
+        "search", "Evolve and train a network",
+        {"strategy", "time", "evaluations", "max_weights", "max_macs", "metric", "device", "threads", "seed"});
+    add_data(command, search_.data);
+    command.add_option("--out", search_.out, "A new folder; by default runs/<data name>-<n>")->type_name("RUN");
+    command.add_option("--from", search_.from, "Start from this model")->type_name("MODEL");
+    command.add_flag_callback(
+        "--ordered", [this] { options_.assignments.emplace_back("ordered=true"); },
+        "The same result on any number of threads");
+    command.callback([this] { make_model(search, search_); });
+  }
+
+  void add_train() {
+    CLI::App& command = add_command("train", "Train a model further, or anew",
+                                    {"time", "epochs", "metric", "device", "threads", "seed"});
+    command.add_option("MODEL", train_.model, "A model or a run")->required();
+    add_data(command, train_.data);
+    command.add_option("--out", train_.out, "A new file")->type_name("MODEL")->required();
+    command.add_flag("--from-scratch", train_.from_scratch, "Keep the network and forget its weights");
+    command.get_option("--time")->excludes("--epochs");
+    command.callback([this] { make_model(train, train_); });
+  }
+
+  void add_eval() {
+    CLI::App& command = add_command("eval", "Score a model on labelled images", {"device", "threads"});
+    command.add_option("MODEL", eval_.model, "A model or a run")->required();
+    command.add_option("DATA", eval_.data, "Labelled images")->required();
+    command.add_option("--split", eval_.split, "train, validation, test or all");
+    command.callback([this] {
+      eval_.options = options();
+      print(evaluate(eval_), evaluation_text);
+    });
+  }
+
+  void add_inspect() {
+    CLI::App& command = add_command("inspect", "Show what is in data, a model or a run", {"strategy"});
+    command.add_option("PATH", inspected_, "Data, a model or a run")->required();
+    command.add_flag("--shape", wants_shape_, "Print a model's network as a SHAPE.json");
+    command.callback([this] {
+      wants_shape_ ? print(network_shape(inspected_), nullptr) : print(inspect(inspected_, options()), inspection_text);
+    });
+  }
+
+  void add_bench() {
+    CLI::App& command = add_command("bench", "Time full training steps", {"device", "threads"});
+    command.add_option("NETWORK", bench_.network, "A SHAPE.json, a model or a run")->required();
+    command.add_option("--batch", bench_.batch, "Images in a step")->capture_default_str()->check(CLI::Range(1, 65536));
+    command.add_option("--copies", bench_.copies, "Networks trained at once; by default enough for all threads")
+        ->check(CLI::Range(1, 4096));
+    command.add_option("--seconds", bench_.seconds, "How long to measure")
+        ->capture_default_str()
+        ->check(CLI::Range(0.0, 3600.0));
+    command.callback([this] {
+      bench_.options = options();
+      print(benchmark(bench_), benchmark_text);
+    });
+  }
+
+  void add_settings() {
+    add_command("settings", "Print every setting with its default and meaning", {"strategy"}).callback([this] {
+      wants_json_ ? print(settings_json(options()), nullptr) : fmt::print("{}", settings_toml(options()));
+    });
+  }
+
+  CLI::App app_{"Evolves small convolutional networks that classify images.", "evoconv"};
+  Options options_;
+  std::vector<std::string> assignments_;
+  bool wants_json_ = false;
+  bool wants_shape_ = false;
+  SearchRequest search_;
+  TrainRequest train_;
+  EvalRequest eval_;
+  BenchRequest bench_;
+  std::filesystem::path inspected_;
+  ExitStatus status_ = done;
+};
+
+int complain(const char* message, ExitStatus status) {
+  (void)std::fprintf(stderr, "evoconv: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace evoconv::cli
+
+int main(int argc, char** argv) {
+  using namespace evoconv::cli;
+  try {
+    return Program().run(argc, argv);
+  } catch (const evoconv::InputError& error) {
+    return complain(error.what(), wrong_input);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory; use fewer or smaller images, or fewer threads", failed);
+  } catch (const std::exception& error) {
+    return complain(error.what(), failed);
+  }
+}

@@ -1,0 +1,134 @@
+#include "text.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+namespace evoconv::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string percent(const Json& fraction) {
+  return fraction.is_null() ? "-" : fmt::format("{:.2f}%", 100 * fraction.get<double>());
+}
+
+std::string plain(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
+
+std::string joined(const Json& values, std::string_view separator) {
+  std::vector<std::string> texts;
+  for (const Json& value : values) texts.push_back(plain(value));
+  return fmt::format("{}", fmt::join(texts, separator));
+}
+
+std::string row(std::string_view label, std::string_view text) { return fmt::format("{:<12}{}\n", label, text); }
+
+std::string score_text(const Json& report, const std::string& prefix) {
+  return fmt::format("{} (balanced {}; the commonest class alone gives {})", percent(report.at(prefix + "accuracy")),
+                     percent(report.at(prefix + "balanced_accuracy")), percent(report.at(prefix + "baseline")));
+}
+
+std::string size_text(const Json& report) {
+  return fmt::format("{} weights, {} multiply-adds an image", plain(report.at("weights")), plain(report.at("macs")));
+}
+
+std::string data_text(const Json& data) {
+  std::string text = row("Images", joined(data.at("input"), "x") + " (channels x height x width)");
+  text += fmt::format("\n{:>10} {:>10} {:>10}  class\n", "train", "validation", "test");
+  const auto line = [&](const auto& count, const std::string& name) {
+    text += fmt::format("{:>10} {:>10} {:>10}  {}\n", plain(count("train")), plain(count("validation")),
+                        plain(count("test")), name);
+  };
+  for (std::size_t i = 0; i < data.at("classes").size(); ++i) {
+    line([&](const char* split) { return data.at("class_counts").at(split).at(i); }, data.at("classes")[i]);
+  }
+  line([&](const char* split) { return data.at("images").at(split); }, "(all)");
+  for (const Json& file : data.at("skipped"))
+    text += row("Skipped", plain(file.at("path")) + ": " + plain(file.at("reason")));
+  return text;
+}
+
+std::string model_text(const Json& model) {
+  return row("Strategy", plain(model.at("strategy"))) +
+         row("Input", joined(model.at("input"), "x") + " (channels x height x width)") +
+         row("Classes", joined(model.at("classes"), ", ")) + row("Size", size_text(model)) +
+         row("Graph", fmt::format("{} nodes, {} convolutions, {} poolings", plain(model.at("nodes")),
+                                  plain(model.at("convolutions")), plain(model.at("poolings"))));
+}
+
+}  // namespace
+
+std::string run_text(const Json& run) {
+  const bool is_tested = !run.at("test_accuracy").is_null();
+  std::string text = row("Model", plain(run.at("model"))) + row("Size", size_text(run));
+  text +=
+      row("Validation", score_text(run, "validation_") + (is_tested ? "" : "; optimistic, since it chose the model"));
+  if (is_tested) text += row("Test", score_text(run, "test_"));
+  text +=
+      row("Work", fmt::format("{} evaluation(s) in {:.1f} s on {}; stopped by: {}", plain(run.at("evaluations")),
+                              run.at("seconds").get<double>(), plain(run.at("engine")), plain(run.at("stopped_by"))));
+  if (run.contains("front") && run.value("gain_over_seeds", Json()).is_number()) {
+    const double gain = run["gain_over_seeds"];
+    text += row("Evolution",
+                gain == 0 ? "added nothing to its best seed"
+                          : fmt::format("{:+.2f} points of validation accuracy over its best seed, at equal training",
+                                        100 * gain));
+  }
+  for (const Json& entry : run.value("front", Json::array())) {
+    text += row("Front", fmt::format("{:>8} weights {:>7} on validation  {}", plain(entry.at("weights")),
+                                     percent(entry.at("validation_accuracy")), plain(entry.at("model"))));
+  }
+  return text;
+}
+
+std::string evaluation_text(const Json& evaluation) {
+  constexpr std::size_t kWidestMatrix = 20;
+  std::string text = row(
+      "Images", fmt::format("{} (split: {}); the model was trained on about {} of them", plain(evaluation.at("images")),
+                            plain(evaluation.at("split")), plain(evaluation.at("trained_on"))));
+  for (const auto& [name, count] : evaluation.at("unknown_classes").items()) {
+    text += row("Left out", fmt::format("{} images of class '{}', which the model does not know", plain(count), name));
+  }
+  if (evaluation.at("skipped") != 0)
+    text += row("Left out", plain(evaluation["skipped"]) + " unreadable files; `evoconv inspect` lists them");
+  text += row("Accuracy", score_text(evaluation, "")) +
+          row("Loss", fmt::format("{:.4f}", evaluation.at("loss").get<double>()));
+
+  const Json& thresholds = evaluation.at("recall_by_threshold");
+  const Json& classes = evaluation.at("classes");
+  text += fmt::format("\n{:>9} {:>9}", "precision", "recall");
+  for (const auto& threshold : thresholds.items()) text += fmt::format(" {:>9}", "at " + threshold.key());
+  text += "  class\n";
+  for (const std::string name : classes) {
+    text += fmt::format("{:>9} {:>9}", percent(evaluation.at("precision").at(name)),
+                        percent(evaluation.at("recall").at(name)));
+    for (const Json& recalls : thresholds) text += fmt::format(" {:>9}", percent(recalls.at(name)));
+    text += fmt::format("  {}\n", name);
+  }
+  if (classes.size() > kWidestMatrix) return text + "\n--json gives the confusion matrix.\n";
+  text += "\nConfusion: a row for each true class, a column for each answer\n";
+  for (std::size_t i = 0; i < classes.size(); ++i) {
+    for (const Json& count : evaluation.at("confusion").at(i)) text += fmt::format("{:>6}", plain(count));
+    text += fmt::format("  {}\n", plain(classes[i]));
+  }
+  return text;
+}
+
+std::string inspection_text(const Json& inspection) {
+  if (inspection.at("kind") == "data") return data_text(inspection);
+  if (inspection.at("kind") == "model") return model_text(inspection);
+  std::string text = run_text(inspection) + fmt::format("\n{:>9} {:>9}  operator\n", "generated", "inserted");
+  for (const auto& [name, count] : inspection.at("operators").items()) {
+    text += fmt::format("{:>9} {:>9}  {}\n", plain(count.at("generated")), plain(count.at("inserted")), name);
+  }
+  return text;
+}
+
+std::string benchmark_text(const Json& benchmark) {
+  return fmt::format("{:.0f} images a second, {:.1f} GFLOP/s on {}: batch {}, {} thread(s), {} network(s) at once\n",
+                     benchmark.at("images_per_second").get<double>(), benchmark.at("gflops").get<double>(),
+                     plain(benchmark.at("engine")), plain(benchmark.at("batch")), plain(benchmark.at("threads")),
+                     plain(benchmark.at("copies")));
+}
+
+}  // namespace evoconv::cli

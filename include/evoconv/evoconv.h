@@ -1,0 +1,90 @@
+// The commands of evoconv. Each returns the fields that docs/commands.md lists, and throws InputError or Error.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evoconv/error.h"
+
+namespace evoconv {
+
+/// Changes to the default settings: first the file's, then each "key=value".
+struct Options {
+  std::filesystem::path config{};
+  std::vector<std::string> assignments{};
+};
+
+struct DataPaths {
+  std::filesystem::path data{};
+  std::filesystem::path validation{};  ///< empty: the data's own split, or one held out
+  std::filesystem::path test{};        ///< likewise, or "none"
+};
+
+struct Progress {
+  double seconds = 0;
+  std::optional<double> time_limit{};
+  std::int64_t evaluations = 0;
+  std::optional<double> validation_accuracy{};  ///< of the best model so far
+  std::int64_t weights = 0;
+};
+
+/// Called on the caller's thread.
+struct Observer {
+  std::function<void(const std::string&)> note = [](const std::string& /*text*/) {};
+  std::function<void(const Progress&)> progress = [](const Progress& /*progress*/) {};
+  /// Once true, the work ends soon and its best model is kept.
+  std::function<bool()> interrupted = [] { return false; };
+};
+
+struct SearchRequest {
+  DataPaths data{};
+  std::filesystem::path out{};   ///< a new folder; empty picks runs/<data name>-<n>
+  std::filesystem::path from{};  ///< a model or run to start from
+  Options options{};
+};
+
+struct TrainRequest {
+  std::filesystem::path model{};
+  DataPaths data{};
+  std::filesystem::path out{};
+  bool from_scratch = false;
+  Options options{};
+};
+
+struct EvalRequest {
+  std::filesystem::path model{};
+  std::filesystem::path data{};
+  std::string split{};  ///< train, validation, test or all; empty picks images that the model was not trained on
+  Options options{};
+};
+
+struct BenchRequest {
+  std::filesystem::path network{};  ///< a shape file, a model or a run
+  int batch = 64;
+  int copies = 0;  ///< trained at once; 0 is enough to use every thread
+  double seconds = 3;
+  Options options{};
+};
+
+nlohmann::json search(const SearchRequest& request, const Observer& observer = {});
+nlohmann::json train(const TrainRequest& request, const Observer& observer = {});
+nlohmann::json evaluate(const EvalRequest& request);
+nlohmann::json benchmark(const BenchRequest& request);
+
+/// Of data, a model or a run. The field "kind" says which.
+nlohmann::json inspect(const std::filesystem::path& path, const Options& options = {});
+/// A model's network without its weights, as `benchmark` reads it.
+nlohmann::json network_shape(const std::filesystem::path& model);
+
+/// Every setting with its meaning, or only those that apply to the strategy if one is assigned.
+std::string settings_toml(const Options& options = {});
+nlohmann::json settings_json(const Options& options = {});
+
+std::string version();
+
+}  // namespace evoconv

@@ -1,0 +1,32 @@
+add_layer(base LINKS TBB::tbb tomlplusplus::tomlplusplus)
+target_include_directories(evoconv_base PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(evoconv_base SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(evoconv_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+add_layer(network USES base)
+add_layer(data USES base LINKS PkgConfig::xxhash)
+
+add_layer(engine USES network data)
+target_link_libraries(evoconv_engine PUBLIC PkgConfig::highway)
+# Kernels keep vectors in arrays, which SVE and RISC-V's sizeless types forbid. The other two add only build time.
+target_compile_definitions(evoconv_engine PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+# Short loops over vectors must not become calls to memset.
+target_compile_options(evoconv_engine PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+
+add_layer(evolve USES engine)
+register_operators(evoconv_evolve graph_operators evolve/operators)
+register_operators(evoconv_evolve exact_operators evolve/exact/operators)
+register_operators(evoconv_evolve layered_operators evolve/layered/operators)
+
+add_layer(search USES evolve)
+add_layer(readers USES data LINKS ZLIB::ZLIB PkgConfig::spng PkgConfig::turbojpeg)
+
+add_layer(api USES search readers)
+target_compile_definitions(evoconv_api PRIVATE EVOCONV_VERSION="${PROJECT_VERSION}")
+
+# What programs link: it shows include/evoconv and nothing of src.
+add_library(evoconv_public INTERFACE)
+add_library(evoconv::evoconv ALIAS evoconv_public)
+target_include_directories(evoconv_public INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(evoconv_public INTERFACE $<LINK_ONLY:evoconv_api> nlohmann_json::nlohmann_json)

@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <numeric>
+
+#include "api/prepare.h"
+#include "base/arithmetic.h"
+#include "base/json.h"
+#include "data/sketch.h"
+#include "readers/readers.h"
+
+namespace evoconv {
+namespace {
+
+struct Selection {
+  std::string name;
+  std::vector<int> images;
+};
+
+/// Data without a test split is either new, and then all of it counts, or what the model was trained on, and then the
+/// part that its search held out does.
+Selection select(Dataset& data, const Model& model, const Settings& settings, std::string name) {
+  std::vector<int> all(data.images.count());
+  std::iota(all.begin(), all.end(), 0);
+  if (name.empty()) {
+    name = !data[Split::test].empty() || count_sketched(model.trained_on, data.images, all) > 0 ? "test" : "all";
+  }
+  if (name == "all") return {name, all};
+  const auto split = from_name<Split>(name);
+  if (!split) refuse("--split must be train, validation, test or all, not '{}'", name);
+  if (split != Split::test || data[Split::test].empty()) complete_splits(data, settings);
+  if (data[*split].empty()) refuse("the data has no {} images; try --split all", name);
+  return {name, data[*split]};
+}
+
+Json share(int part, int whole) { return whole > 0 ? Json(static_cast<double>(part) / whole) : Json(); }
+
+/// Confusion, precision, and recall when only confident answers count.
+Json per_class_report(std::vector<float> logits, const std::vector<int>& labels,
+                      const std::vector<std::string>& names) {
+  constexpr std::array kThresholds{0.5, 0.7, 0.9, 0.99};
+  const std::size_t classes = names.size();
+  std::vector confusion(classes, std::vector<int>(classes));
+  std::vector confident(classes, std::vector<int>(kThresholds.size()));
+  std::vector<int> predicted(classes);
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    const auto row = std::span(logits).subspan(i * classes, classes);
+    const auto guess = std::ranges::max_element(row) - row.begin();
+    softmax(row);
+    ++confusion[labels[i]][guess];
+    ++predicted[guess];
+    for (int t = 0; t < count_of(kThresholds); ++t)
+      confident[guess][t] += guess == labels[i] && row[guess] >= kThresholds[t] ? 1 : 0;
+  }
+  Json report{{"classes", names}, {"confusion", confusion}};
+  for (std::size_t label = 0; label < classes; ++label) {
+    const int images = std::reduce(confusion[label].begin(), confusion[label].end());
+    report["recall"][names[label]] = share(confusion[label][label], images);
+    report["precision"][names[label]] = share(confusion[label][label], predicted[label]);
+    for (int t = 0; t < count_of(kThresholds); ++t) {
+      report["recall_by_threshold"][fmt::format("{}", kThresholds[t])][names[label]] =
+          share(confident[label][t], images);
+    }
+  }
+  return report;
+}
+
+}  // namespace
+
+Json evaluate(const EvalRequest& request) {
+  const Model model = load_model(model_file(request.model));
+  const Settings settings = resolve(request.options, model);
+  Dataset data = read_dataset(request.data, settings.thread_count());
+  match_model(data, model);
+  Selection selection = select(data, model, settings, request.split);
+
+  std::map<std::string, int> unknown;
+  std::vector<int> images;
+  std::vector<int> labels;
+  for (const int index : selection.images) {
+    const int label = data.images.labels[index];
+    if (label >= count_of(model.classes)) {
+      ++unknown[data.classes[label]];
+    } else {
+      images.push_back(index);
+      labels.push_back(label);
+    }
+  }
+  if (images.empty())
+    refuse("the model knows none of the classes in {}, such as '{}'", request.data.string(), data.classes.back());
+
+  const std::vector<float> logits = make_engine(data)->logits(model.network, images, settings.thread_count());
+  const Score score = score_logits(logits, labels, count_of(model.classes));
+  Json report = per_class_report(logits, labels, model.classes);
+  report.update({{"split", selection.name},
+                 {"images", images.size()},
+                 {"trained_on", count_sketched(model.trained_on, data.images, images)},
+                 {"unknown_classes", unknown},
+                 {"skipped", data.skipped.size()},
+                 {"accuracy", score.accuracy()},
+                 {"balanced_accuracy", score.balanced_accuracy()},
+                 {"baseline", score.baseline()},
+                 {"loss", score.mean_loss()}});
+  return report;
+}
+
+}  // namespace evoconv

@@ -1,0 +1,127 @@
+#include "api/settings.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/parallel.h"
+
+namespace evoconv {
+namespace {
+
+constexpr double kDefaultSeconds = 300;
+
+std::vector<Schema::Setting> settings_for(const Schema& schema, std::optional<StrategyName> strategy) {
+  std::vector<Schema::Setting> settings = schema.settings();
+  std::erase_if(settings, [&](const Schema::Setting& setting) {
+    const auto owner = from_name<StrategyName>(setting.key.substr(0, setting.key.find('.')));
+    return strategy && owner && owner != strategy;
+  });
+  return settings;
+}
+
+std::vector<Schema::Setting> listed(Settings& settings, const Options& options) {
+  const bool is_chosen =
+      std::ranges::any_of(options.assignments, [](auto& text) { return text.starts_with("strategy="); });
+  return settings_for(settings.schema(), is_chosen ? std::optional(settings.strategy) : std::nullopt);
+}
+
+}  // namespace
+
+Schema Settings::schema() {
+  Schema schema;
+  schema.add("strategy", strategy, "How networks are proposed");
+  schema.add_duration("time", time,
+                      "For the whole command, as seconds or \"10m\"; 0 is five minutes unless a count is set");
+  schema.add("evaluations", evaluations, kAnyCount, "search: networks to train; 0 is no limit");
+  schema.add("epochs", epochs, {0, 1e9}, "train: passes over the data; 0 is no limit");
+  schema.add("max_weights", limits.weights, kAnyCount, "Hard limit on trained values; 0 is none");
+  schema.add("max_macs", limits.macs, kAnyCount, "Hard limit on multiply-adds for one image; 0 is none");
+  schema.add("metric", metric,
+             "What picks the model; auto is loss for exact, else accuracy, balanced on skewed classes");
+  schema.add("device", device, "Where networks train");
+  schema.add("threads", threads, {0, 4096}, "0 is all that affinity and cgroups allow");
+  schema.add("seed", seed, kAnyCount, "Of all random choices; the splits do not depend on it");
+  schema.add("ordered", ordered, "The same result on any number of threads; needs evaluations in place of time");
+  schema.add("window", window, {1, 1e6}, "Ordered runs: jobs in flight at once");
+  schema.add_duration("job_timeout", job_timeout, "A job that takes longer counts as lost; 0 is never");
+  schema.add("split.validation_share", validation.share, {1e-6, 0.9}, "Held out if the data has no validation split");
+  schema.add("split.validation_most", validation.most, {},
+             "Cap on that, in images; 0 is none. exact has its own share");
+  schema.add("split.test_share", test.share, {0, 0.9}, "Held out if the data has no test split");
+  schema.add("split.test_most", test.most, {}, "Cap on that, in images; 0 is none");
+  exact.describe(schema);
+  layered.describe(schema);
+  return schema;
+}
+
+std::string Settings::toml() { return to_toml(settings_for(schema(), strategy)); }
+
+double Settings::seconds() const {
+  if (time > 0) return time;
+  if (evaluations > 0 || epochs > 0) return kNoClock;
+  return kDefaultSeconds;
+}
+
+int Settings::thread_count() const { return threads > 0 ? threads : available_threads(); }
+
+Holdout Settings::validation_holdout() const {
+  return strategy == StrategyName::exact ? Holdout{exact.validation_share, 0} : validation;
+}
+
+const Recipe& Settings::recipe() const { return strategy == StrategyName::exact ? exact.recipe : layered.recipe; }
+
+std::unique_ptr<Strategy> Settings::make_search(Task task) const {
+  if (epochs > 0) refuse("setting 'epochs' is for train; in a search, set {}.epochs", name_of(strategy));
+  return strategy == StrategyName::exact ? exact_search(exact, std::move(task))
+                                         : layered_search(layered, std::move(task));
+}
+
+std::unique_ptr<Strategy> Settings::make_training(Task task) const {
+  return strategy == StrategyName::exact ? exact_training(exact, std::move(task), epochs)
+                                         : layered_training(layered, std::move(task), epochs);
+}
+
+Settings resolve(const Options& options, StrategyName strategy) {
+  Settings settings;
+  settings.strategy = strategy;
+  Schema schema = settings.schema();
+  if (!options.config.empty()) schema.load(options.config);
+  for (const std::string& assignment : options.assignments) schema.assign(assignment);
+  if (settings.ordered && settings.seconds() != kNoClock) {
+    refuse("an ordered run cannot depend on the clock; give --evaluations and no --time");
+  }
+  if (settings.device == Device::cuda)
+    refuse("device cuda is not available: this build has no CUDA engine; use --device cpu");
+  return settings;
+}
+
+Settings resolve(const Options& options, const Model& model) {
+  const auto strategy = from_name<StrategyName>(model.strategy);
+  if (!strategy)
+    refuse("the model comes from the strategy '{}', which this version lacks; upgrade evoconv", model.strategy);
+  Settings settings = resolve(options, *strategy);
+  if (settings.strategy != strategy) {
+    refuse("the model comes from the strategy {}, and {} cannot continue it", model.strategy,
+           name_of(settings.strategy));
+  }
+  return settings;
+}
+
+std::string settings_toml(const Options& options) {
+  Settings settings = resolve(options);
+  return to_toml(listed(settings, options));
+}
+
+nlohmann::json settings_json(const Options& options) {
+  Settings settings = resolve(options);
+  nlohmann::json json;
+  for (const Schema::Setting& setting : listed(settings, options)) {
+    std::visit([&](const auto& value) { json[setting.key] = {{"value", value}, {"help", setting.help}}; },
+               setting.get());
+  }
+  return json;
+}
+
+std::string version() { return EVOCONV_VERSION; }
+
+}  // namespace evoconv

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "data/splitting.h"
+#include "evoconv/evoconv.h"
+#include "evolve/exact/exact.h"
+#include "evolve/layered/layered.h"
+
+namespace evoconv {
+
+enum class StrategyName : std::uint8_t { layered, exact };
+constexpr auto names_of(StrategyName /*tag*/) { return std::array{"layered", "exact"}; }
+
+enum class Device : std::uint8_t { automatic, cpu, cuda };
+constexpr auto names_of(Device /*tag*/) { return std::array{"auto", "cpu", "cuda"}; }
+
+/// All that a run depends on besides its data. This is also the one place that knows each strategy by name.
+struct Settings {
+  StrategyName strategy = StrategyName::layered;
+  double time = 0;
+  std::int64_t evaluations = 0;
+  double epochs = 0;
+  SizeLimits limits;
+  Metric metric = Metric::automatic;
+  Device device = Device::automatic;
+  int threads = 0;
+  std::int64_t seed = 0;
+  bool ordered = false;
+  int window = 8;
+  double job_timeout = 0;
+  Holdout validation;
+  Holdout test;
+  ExactSettings exact;
+  LayeredSettings layered;
+
+  Schema schema();
+  /// Those that apply to the strategy.
+  std::string toml();
+
+  /// kNoClock if something else ends the run.
+  [[nodiscard]] double seconds() const;
+  [[nodiscard]] int thread_count() const;
+  [[nodiscard]] Holdout validation_holdout() const;
+  [[nodiscard]] const Recipe& recipe() const;
+  [[nodiscard]] std::unique_ptr<Strategy> make_search(Task task) const;
+  [[nodiscard]] std::unique_ptr<Strategy> make_training(Task task) const;
+};
+
+/// The defaults with the options applied and checked. `strategy` replaces the default strategy.
+Settings resolve(const Options& options, StrategyName strategy = StrategyName::layered);
+
+/// The same for work on a model, whose strategy they must not contradict.
+Settings resolve(const Options& options, const Model& model);
+
+}  // namespace evoconv
