@@ -19,7 +19,7 @@ enum ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_input = 2, interrup
 class Program {
  public:
   Program() {
-    app_.require_subcommand(1);
+    app_.require_subcommand(0, 1);
     app_.set_version_flag("--version", version());
     add_search();
     add_train();
@@ -37,6 +37,7 @@ class Program {
     } catch (const CLI::ParseError& error) {
       throw InputError(fmt::format("{}; see `evoconv --help`", error.what()));
     }
+    if (app_.get_subcommands().empty()) throw InputError("a command is needed, such as search; see `evoconv --help`");
     if (std::fflush(stdout) != 0) throw Error("cannot write the result to standard output");
     return status_;
   }

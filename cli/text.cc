@@ -32,6 +32,14 @@ std::string size_text(const Json& report) {
   return fmt::format("{} weights, {} multiply-adds an image", plain(report.at("weights")), plain(report.at("macs")));
 }
 
+std::string gain_text(const Json& run) {
+  if (run.at("operators").empty()) return "did not run, since training made better use of the budget";
+  const Json& gain = run.at("gain_over_seeds");
+  if (gain.is_null()) return "ran, but its gain could not be measured";
+  return fmt::format("{:+.2f} points of validation accuracy over its best seed, at equal training",
+                     100 * gain.get<double>());
+}
+
 std::string data_text(const Json& data) {
   std::string text = row("Images", joined(data.at("input"), "x") + " (channels x height x width)");
   text += fmt::format("\n{:>10} {:>10} {:>10}  class\n", "train", "validation", "test");
@@ -67,13 +75,11 @@ std::string run_text(const Json& run) {
   text +=
       row("Work", fmt::format("{} evaluation(s) in {:.1f} s on {}; stopped by: {}", plain(run.at("evaluations")),
                               run.at("seconds").get<double>(), plain(run.at("engine")), plain(run.at("stopped_by"))));
-  if (run.contains("front") && run.value("gain_over_seeds", Json()).is_number()) {
-    const double gain = run["gain_over_seeds"];
-    text += row("Evolution",
-                gain == 0 ? "added nothing to its best seed"
-                          : fmt::format("{:+.2f} points of validation accuracy over its best seed, at equal training",
-                                        100 * gain));
+  if (run.at("failures") != 0) {
+    text += row("Failures",
+                fmt::format("{} job(s); the last one {}", plain(run["failures"]), plain(run.at("last_failure"))));
   }
+  if (run.contains("front") && run.contains("gain_over_seeds")) text += row("Evolution", gain_text(run));
   for (const Json& entry : run.value("front", Json::array())) {
     text += row("Front", fmt::format("{:>8} weights {:>7} on validation  {}", plain(entry.at("weights")),
                                      percent(entry.at("validation_accuracy")), plain(entry.at("model"))));

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "api/prepare.h"
+#include "api/run_folder.h"
 #include "base/arithmetic.h"
 #include "base/json.h"
 #include "data/sketch.h"
@@ -21,7 +22,9 @@ Selection select(Dataset& data, const Model& model, const Settings& settings, st
   std::vector<int> all(data.images.count());
   std::iota(all.begin(), all.end(), 0);
   if (name.empty()) {
-    name = !data[Split::test].empty() || count_sketched(model.trained_on, data.images, all) > 0 ? "test" : "all";
+    name = "test";
+    if (data[Split::test].empty() && count_sketched(model.trained_on, data.images, all) == 0) name = "all";
+    if (data[Split::test].empty() && name == "test" && settings.test.share == 0) name = "validation";
   }
   if (name == "all") return {name, all};
   const auto split = from_name<Split>(name);
@@ -29,6 +32,18 @@ Selection select(Dataset& data, const Model& model, const Settings& settings, st
   if (split != Split::test || data[Split::test].empty()) complete_splits(data, settings);
   if (data[*split].empty()) refuse("the data has no {} images; try --split all", name);
   return {name, data[*split]};
+}
+
+/// A run's own settings say how it split its data.
+Settings settings_for(const EvalRequest& request, const Model& model) {
+  const Path file = model_file(request.model);
+  const Path run_settings = file.parent_path() / kSettingsFile;
+  if (!request.options.config.empty() || file.filename() != kBestModelFile || !std::filesystem::exists(run_settings)) {
+    return resolve(request.options, model);
+  }
+  Options options{run_settings, request.options.assignments};
+  options.assignments.insert(options.assignments.begin(), {"threads=0", "device=auto"});
+  return resolve(options, model);
 }
 
 Json share(int part, int whole) { return whole > 0 ? Json(static_cast<double>(part) / whole) : Json(); }
@@ -67,7 +82,7 @@ Json per_class_report(std::vector<float> logits, const std::vector<int>& labels,
 
 Json evaluate(const EvalRequest& request) {
   const Model model = load_model(model_file(request.model));
-  const Settings settings = resolve(request.options, model);
+  const Settings settings = settings_for(request, model);
   Dataset data = read_dataset(request.data, settings.thread_count());
   match_model(data, model);
   Selection selection = select(data, model, settings, request.split);

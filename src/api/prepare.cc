@@ -64,6 +64,13 @@ Dataset load_for_training(const DataPaths& paths, const Settings& settings, cons
   complete_splits(data, settings, wants_test);
   for (const SkippedFile& file : data.skipped) observer.note(fmt::format("Skipped {}: {}", file.path, file.reason));
   check_classes(data, paths.data, observer);
+  for (const Split split : {Split::validation, Split::test}) {
+    if (const int copies = count_copies_of_training(data, split); copies > 0) {
+      observer.note(
+          fmt::format("Warning: {} of the {} {} images are copies of training images, which flatters that score.",
+                      copies, data[split].size(), name_of(split)));
+    }
+  }
   const Shape& shape = data.images.shape;
   observer.note(fmt::format("{} classes, {}x{}x{}: {} training, {} validation and {} test images.", data.classes.size(),
                             shape.channels, shape.height, shape.width, data[Split::train].size(),
@@ -104,7 +111,7 @@ Task make_task(Dataset& data, const Settings& settings, std::optional<Model> sta
           .metric = settings.metric,
           .seed = static_cast<std::uint64_t>(settings.seed),
           .seconds = settings.seconds(),
-          .threads = settings.thread_count(),
+          .threads = settings.ordered ? 1 : settings.thread_count(),
           .start = std::move(start),
           .note = observer.note};
 }

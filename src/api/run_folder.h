@@ -5,6 +5,7 @@
 namespace evoconv {
 
 inline constexpr const char* kBestModelFile = "best.safetensors";
+inline constexpr const char* kSettingsFile = "settings.toml";
 inline constexpr const char* kResultFile = "result.json";
 
 /// Throws InputError if a run there would overwrite something.

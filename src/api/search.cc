@@ -17,13 +17,14 @@ namespace {
 class Supervisor final : public Listener {
  public:
   Supervisor(const Dataset& data, const Settings& settings, const Observer& observer, const Stopwatch& clock,
-             const Sketch& earlier_training)
+             std::optional<Model> start)
       : data_(data),
         settings_(settings),
         observer_(observer),
         clock_(clock),
         engine_(make_engine(data)),
-        trained_on_(sketch_of(data.images, data[Split::train], earlier_training)) {}
+        start_(std::move(start)),
+        trained_on_(sketch_of(data.images, data[Split::train], start_ ? start_->trained_on : Sketch())) {}
 
   Json run(Strategy& strategy, const Path& model_file) {
     model_file_ = model_file;
@@ -35,14 +36,16 @@ class Supervisor final : public Listener {
                           .interrupted = observer_.interrupted};
     if (settings_.evaluations > 0) options.evaluations = settings_.evaluations;
     if (settings_.job_timeout > 0) options.job_timeout = settings_.job_timeout;
+    const std::optional<Front::Entry> start = scored_start();
     ThreadWorkers workers(*engine_, settings_.thread_count());
     const SearchState state = run_search(strategy, workers, options, std::array<Listener*, 2>{&front_, this});
     if (front_.best() == nullptr) {
       fail("no network could be trained; the last one {}. Check the training settings, the rate first",
            state.last_failure);
     }
-    save(*front_.best(), model_file_);
-    Json result = report(*front_.best(), state);
+    const Front::Entry best = better_of(*front_.best(), start);
+    save(best, model_file_);
+    Json result = report(best, state);
     result.update(strategy.summary());
     return result;
   }
@@ -77,6 +80,22 @@ class Supervisor final : public Listener {
   }
 
  private:
+  /// The starting model, if it would do as the result.
+  [[nodiscard]] std::optional<Front::Entry> scored_start() const {
+    if (!start_ || start_->network.weights.empty() || start_->classes != data_.classes) return std::nullopt;
+    Front::Entry entry{{.model = *start_}, cost_of(start_->network.graph)};
+    if (!settings_.limits.allow(entry.cost)) return std::nullopt;
+    entry.candidate.validation = score(entry, Split::validation);
+    return entry;
+  }
+
+  [[nodiscard]] Front::Entry better_of(const Front::Entry& best, const std::optional<Front::Entry>& start) const {
+    const Metric metric = settings_.metric == Metric::automatic ? Metric::balanced : settings_.metric;
+    if (!start || validation_score(best).fitness(metric) <= start->candidate.validation.fitness(metric)) return best;
+    observer_.note("Nothing beat the starting model on validation, so it is kept.");
+    return *start;
+  }
+
   void save(const Front::Entry& entry, const Path& file) const {
     Model model = entry.candidate.model;
     model.trained_on = trained_on_;
@@ -94,9 +113,16 @@ class Supervisor final : public Listener {
   }
 
   [[nodiscard]] Json report(const Front::Entry& best, const SearchState& state) const {
-    Json result{{"model", model_file_.string()},    {"strategy", settings_.strategy}, {"classes", data_.classes},
-                {"evaluations", state.evaluations}, {"failures", state.failures},     {"device", "cpu"},
-                {"engine", engine_->device()},      {"weights", best.cost.weights},   {"macs", best.cost.macs},
+    Json result{{"model", model_file_.string()},
+                {"strategy", settings_.strategy},
+                {"classes", data_.classes},
+                {"evaluations", state.evaluations},
+                {"failures", state.failures},
+                {"last_failure", state.last_failure},
+                {"device", "cpu"},
+                {"engine", engine_->device()},
+                {"weights", best.cost.weights},
+                {"macs", best.cost.macs},
                 {"stopped_by", state.stopped_by}};
     for (const Split split : {Split::validation, Split::test}) {
       const bool exists = !data_[split].empty();
@@ -114,6 +140,7 @@ class Supervisor final : public Listener {
   const Observer& observer_;
   const Stopwatch& clock_;
   std::unique_ptr<Engine> engine_;
+  std::optional<Model> start_;
   Sketch trained_on_;
   Front front_;
   Path model_file_;
@@ -128,14 +155,15 @@ Json search(const SearchRequest& request, const Observer& observer) {
   std::optional<Model> start;
   if (!request.from.empty()) start = load_model(model_file(request.from));
   Settings settings = start ? resolve(request.options, *start) : resolve(request.options);
+  if (request.data.test == "none") settings.test.share = 0;
   check_run_folder(request.out);
   Dataset data = load_for_training(request.data, settings, observer);
   const auto strategy = settings.make_search(make_task(data, settings, start, observer));
 
   const Path folder = create_run_folder(request.out, request.data.data);
-  replace_file(folder / "settings.toml", settings.toml());
+  replace_file(folder / kSettingsFile, settings.toml());
   replace_file(folder / "split.csv", split_table(data));
-  Supervisor supervisor(data, settings, observer, clock, start ? start->trained_on : Sketch());
+  Supervisor supervisor(data, settings, observer, clock, start);
   Json result = supervisor.run(*strategy, folder / kBestModelFile);
   result["front"] = supervisor.save_front(folder / "front");
   result["seconds"] = clock.seconds();
@@ -158,7 +186,7 @@ Json train(const TrainRequest& request, const Observer& observer) {
   }
   Dataset data = load_for_training(request.data, settings, observer);
   const auto strategy = settings.make_training(make_task(data, settings, model, observer));
-  Json result = Supervisor(data, settings, observer, clock, model.trained_on).run(*strategy, request.out);
+  Json result = Supervisor(data, settings, observer, clock, model).run(*strategy, request.out);
   result["seconds"] = clock.seconds();
   return result;
 }

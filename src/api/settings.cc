@@ -87,8 +87,8 @@ Settings resolve(const Options& options, StrategyName strategy) {
   Schema schema = settings.schema();
   if (!options.config.empty()) schema.load(options.config);
   for (const std::string& assignment : options.assignments) schema.assign(assignment);
-  if (settings.ordered && settings.seconds() != kNoClock) {
-    refuse("an ordered run cannot depend on the clock; give --evaluations and no --time");
+  if (settings.ordered && (settings.seconds() != kNoClock || settings.job_timeout > 0)) {
+    refuse("an ordered run cannot depend on the clock; give --evaluations and no --time or job_timeout");
   }
   if (settings.device == Device::cuda)
     refuse("device cuda is not available: this build has no CUDA engine; use --device cpu");

@@ -25,8 +25,8 @@ std::optional<double> as_number(const Value& value) {
 template <class T>
 Schema::Setting number_setting(std::string key, T& field, Bounds bounds, std::string help) {
   constexpr bool kWhole = std::is_integral_v<T>;
-  std::string expected =
-      fmt::format("{} from {} to {:.10g}", kWhole ? "a whole number" : "a number", bounds.low, bounds.high);
+  std::string expected = fmt::format("{} from {}", kWhole ? "a whole number" : "a number", bounds.low);
+  expected += bounds.high < kAnyCount.high ? fmt::format(" to {}", bounds.high) : " up";
   const auto get = [&field] { return Value(std::conditional_t<kWhole, std::int64_t, double>{field}); };
   const auto set = [&field, bounds](const Value& value) {
     const auto number = as_number(value);

@@ -21,16 +21,17 @@ struct HashedImage {
   auto operator<=>(const HashedImage&) const = default;
 };
 
+std::uint64_t hash_of(const Dataset& data, int index, Split salt) {
+  const auto image = data.images.image(index);
+  return XXH3_64bits_withSeed(image.data(), image.size(), static_cast<XXH64_hash_t>(salt));
+}
+
 /// Each class's images in the order of their hashes. Each split has its own order, so one holdout does not bias the
 /// next.
 std::vector<std::vector<HashedImage>> hashed_by_class(const Dataset& data, const std::vector<int>& indices,
                                                       Split salt) {
   std::vector<std::vector<HashedImage>> classes(data.classes.size());
-  for (const int index : indices) {
-    const auto image = data.images.image(index);
-    const auto hash = XXH3_64bits_withSeed(image.data(), image.size(), static_cast<XXH64_hash_t>(salt));
-    classes[data.images.labels[index]].push_back({hash, index});
-  }
+  for (const int index : indices) classes[data.images.labels[index]].push_back({hash_of(data, index, salt), index});
   for (auto& images : classes) std::ranges::sort(images);
   return classes;
 }
@@ -81,6 +82,13 @@ void interleave_classes(Dataset& data, Split split) {
   }
   std::ranges::stable_sort(ranked, {}, &std::pair<double, int>::first);
   std::ranges::transform(ranked, data[split].begin(), &std::pair<double, int>::second);
+}
+
+int count_copies_of_training(const Dataset& data, Split split) {
+  std::unordered_set<std::uint64_t> trained;
+  for (const int index : data[Split::train]) trained.insert(hash_of(data, index, split));
+  return static_cast<int>(
+      std::ranges::count_if(data[split], [&](int index) { return trained.contains(hash_of(data, index, split)); }));
 }
 
 std::string split_table(const Dataset& data) {

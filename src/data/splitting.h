@@ -18,6 +18,9 @@ void hold_out(Dataset& data, Split split, const Holdout& holdout);
 /// Orders a split so that any leading part has the classes in their proportions.
 void interleave_classes(Dataset& data, Split split);
 
+/// How many images of `split` have an exact copy among the training images.
+int count_copies_of_training(const Dataset& data, Split split);
+
 /// CSV with the columns source, index, class and split.
 std::string split_table(const Dataset& data);
 

@@ -23,7 +23,6 @@ Warp draw_warp(const Augmentation& augmentation, const Shape& image, Random& ran
   const auto jitter = [&](double limit) { return limit > 0 ? static_cast<float>(random.symmetric(limit)) : 0.0F; };
   const auto sign = [&](double flip) { return flip > 0 && random.chance(flip) ? -1.0F : 1.0F; };
   const auto shift = [&](int side) {
-    if (augmentation.affine > 0) return jitter(augmentation.shift * side);
     const int most = static_cast<int>(std::lround(augmentation.shift * side));
     return static_cast<float>(random.between(-most, most));
   };
@@ -31,7 +30,10 @@ Warp draw_warp(const Augmentation& augmentation, const Shape& image, Random& ran
   Warp warp;
   warp.xx = sign(augmentation.flip_x);
   warp.yy = sign(augmentation.flip_y);
-  for (float* term : {&warp.xx, &warp.xy, &warp.yx, &warp.yy}) *term += jitter(augmentation.affine);
+  // Interpolation blurs, so some images stay on the grid and as sharp as those that the model will get.
+  constexpr double kDistortedShare = 0.7;
+  const double affine = augmentation.affine > 0 && random.chance(kDistortedShare) ? augmentation.affine : 0;
+  for (float* term : {&warp.xx, &warp.xy, &warp.yx, &warp.yy}) *term += jitter(affine);
   const float centre_x = static_cast<float>(image.width - 1) / 2;
   const float centre_y = static_cast<float>(image.height - 1) / 2;
   warp.x0 = centre_x - warp.xx * centre_x - warp.xy * centre_y + shift(image.width);

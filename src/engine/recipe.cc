@@ -28,7 +28,6 @@ void Recipe::describe(Schema& schema, const std::string& prefix) {
   schema.add(key + "norm_momentum", norm_momentum, kFraction, "Weight of a batch in the running statistics");
   schema.add(key + "label_smoothing", label_smoothing, kFraction, "Share of each label spread over all classes");
   schema.add(key + "balance", balance, kFraction, "0 draws classes as they come, 1 draws them equally often");
-  schema.add(key + "distillation", distillation, kFraction, "Share of the target that comes from a job's teacher");
   schema.add(key + "precision", precision, "Of multi-channel products in training; bf16 needs AVX512-BF16");
   augmentation.describe(schema, prefix + "augmentation.");
 }

@@ -42,13 +42,13 @@ struct Recipe {
   double norm_momentum = 0.1;
   double label_smoothing = 0;
   double balance = 0;
-  double distillation = 0.5;
   Precision precision = Precision::fp32;
   Augmentation augmentation{};
 
   // Strategies set these for each job.
-  std::int64_t length = 1;  ///< images in the whole schedule
-  std::int64_t period = 1;  ///< images between the steps of a geometric schedule
+  std::int64_t length = 1;    ///< images in the whole schedule
+  std::int64_t period = 1;    ///< images between the steps of a geometric schedule
+  double distillation = 0.5;  ///< the share of the target that comes from the job's teacher, if it has one
 
   void describe(Schema& schema, const std::string& prefix);
 };

@@ -17,64 +17,70 @@ Trainer::Trainer(const Job& job, const Dataset& data, const Backend& backend, Th
       optimiser_(job.network.graph, layout_, job.recipe, job.state),
       sampler_(data, job.recipe.balance, job.seed),
       indices_(job.recipe.batch),
-      shards_(divide_up(job.recipe.batch, job.recipe.shard)) {
-  if (job.teacher) teacher_weights_ = WeightLayout(job.teacher->graph).flatten(job.teacher->weights);
-  const auto start_of = [&](int shard) { return static_cast<int>(std::ssize(indices_) * shard / std::ssize(shards_)); };
-  pool.spread(count_of(shards_), [&](int i) {
+      shards_(divide_up(job.recipe.batch, job.recipe.shard)),
+      stations_(std::min(count_of(shards_), job.threads)) {
+  const auto start_of = [&](int shard) { return std::ssize(indices_) * shard / std::ssize(shards_); };
+  for (int i = 0; i < count_of(shards_); ++i) {
     Shard& shard = shards_[i];
-    const int images = start_of(i + 1) - start_of(i);
-    shard.indices = std::span(indices_).subspan(start_of(i), images);
-    shard.executor = backend.compile(job.network.graph, {images, true, job.recipe.precision});
-    shard.warps.resize(job.recipe.augmentation == Augmentation() ? 0 : images);
-    shard.logits.resize(shard.indices.size() * job.network.graph.classes());
+    shard.indices = std::span(indices_).subspan(start_of(i), start_of(i + 1) - start_of(i));
     shard.gradient.resize(weights_.size());
-    if (job.teacher) {
-      shard.teacher = backend.compile(job.teacher->graph, {images, false, job.recipe.precision});
-      shard.teacher->set_weights(teacher_weights_);
-      shard.teacher_logits.resize(shard.logits.size());
-    }
-  });
-  for (Shard& shard : shards_) {
     gradients_.emplace_back(shard.gradient);
     shares_.push_back(static_cast<float>(shard.indices.size()) / static_cast<float>(batch()));
   }
+  if (job.teacher) teacher_weights_ = WeightLayout(job.teacher->graph).flatten(job.teacher->weights);
+  const int capacity = divide_up(batch(), count_of(shards_));
+  pool.spread(count_of(stations_), [&](int i) {
+    Station& station = stations_[i];
+    station.executor = backend.compile(job.network.graph, {capacity, true, job.recipe.precision});
+    if (!job.teacher) return;
+    station.teacher = backend.compile(job.teacher->graph, {capacity, false, job.recipe.precision});
+    station.teacher->set_weights(teacher_weights_);
+  });
 }
 
 double Trainer::step(std::int64_t seen) {
   const cpu::FlushToZero flush;
   sampler_.draw(seen, indices_);
-  const auto train = [&](int i) { train_shard(shards_[i], seen); };
-  pool_.spread(count_of(shards_), std::cref(train));
+  const auto train = [&](int station) {
+    stations_[station].executor->set_weights(weights_);
+    for (int i = station; i < count_of(shards_); i += count_of(stations_))
+      train_shard(stations_[station], shards_[i], seen);
+  };
+  pool_.spread(count_of(stations_), std::cref(train));
   optimiser_.step(weights_, gradients_, shares_, rates_at(job_.recipe, seen), pool_);
   double loss = 0;
   for (const Shard& shard : shards_) loss += shard.loss;
   return loss / batch();
 }
 
-void Trainer::train_shard(Shard& shard, std::int64_t seen) {
+void Trainer::train_shard(Station& station, Shard& shard, std::int64_t seen) {
   Random random(job_.seed, Stream::augmentation, seen + (shard.indices.data() - indices_.data()));
-  for (Warp& warp : shard.warps) warp = draw_warp(job_.recipe.augmentation, data_.images.shape, random);
-  if (shard.teacher) shard.teacher->forward({&data_.images, shard.indices, shard.warps}, shard.teacher_logits);
-  shard.executor->set_weights(weights_);
-  shard.executor->forward({&data_.images, shard.indices, shard.warps, random.seed()}, shard.logits);
-  shard.loss = differentiate_loss(shard);
-  shard.executor->backward(shard.logits, shard.gradient);
+  station.warps.resize(job_.recipe.augmentation == Augmentation() ? 0 : shard.indices.size());
+  for (Warp& warp : station.warps) warp = draw_warp(job_.recipe.augmentation, data_.images.shape, random);
+  station.logits.resize(shard.indices.size() * job_.network.graph.classes());
+  if (station.teacher) {
+    station.teacher_logits.resize(station.logits.size());
+    station.teacher->forward({&data_.images, shard.indices, station.warps}, station.teacher_logits);
+  }
+  station.executor->forward({&data_.images, shard.indices, station.warps, random.seed()}, station.logits);
+  shard.loss = differentiate_loss(station, shard);
+  station.executor->backward(station.logits, shard.gradient);
 }
 
-double Trainer::differentiate_loss(Shard& shard) const {
-  const std::size_t classes = shard.logits.size() / shard.indices.size();
-  const auto taught = static_cast<float>(shard.teacher ? job_.recipe.distillation : 0);
+double Trainer::differentiate_loss(Station& station, const Shard& shard) const {
+  const std::size_t classes = station.logits.size() / shard.indices.size();
+  const auto taught = static_cast<float>(station.teacher ? job_.recipe.distillation : 0);
   const float spread = (1 - taught) * static_cast<float>(job_.recipe.label_smoothing);
   const float scale = 1 / static_cast<float>(shard.indices.size());
   double loss = 0;
   for (std::size_t image = 0; image < shard.indices.size(); ++image) {
     const int label = data_.images.labels[shard.indices[image]];
-    const auto row = std::span(shard.logits).subspan(image * classes, classes);
+    const auto row = std::span(station.logits).subspan(image * classes, classes);
     loss -= row[label];
     loss += softmax(row);
     row[label] -= 1 - taught - spread;
-    if (shard.teacher) {
-      const auto lesson = std::span(shard.teacher_logits).subspan(image * classes, classes);
+    if (station.teacher) {
+      const auto lesson = std::span(station.teacher_logits).subspan(image * classes, classes);
       softmax(lesson);
       for (std::size_t i = 0; i < classes; ++i) row[i] -= taught * lesson[i];
     }

@@ -29,18 +29,22 @@ class Trainer {
  private:
   struct Shard {
     std::span<const int> indices;
+    std::vector<float> gradient;
+    double loss = 0;
+  };
+
+  /// What one thread uses for each of its shards in turn, so that the maps stay in its cache.
+  struct Station {
     std::unique_ptr<Executor> executor;
     std::unique_ptr<Executor> teacher;
     std::vector<Warp> warps;
     std::vector<float> logits;
     std::vector<float> teacher_logits;
-    std::vector<float> gradient;
-    double loss = 0;
   };
 
-  void train_shard(Shard& shard, std::int64_t seen);
-  /// Replaces the shard's logits by the gradient of its mean loss, and returns the summed cross entropy.
-  double differentiate_loss(Shard& shard) const;
+  void train_shard(Station& station, Shard& shard, std::int64_t seen);
+  /// Replaces the logits by the gradient of the shard's mean loss, and returns the summed cross entropy.
+  double differentiate_loss(Station& station, const Shard& shard) const;
 
   const Job& job_;
   const Dataset& data_;
@@ -52,6 +56,7 @@ class Trainer {
   Sampler sampler_;
   std::vector<int> indices_;
   std::vector<Shard> shards_;
+  std::vector<Station> stations_;
   std::vector<std::span<float>> gradients_;
   std::vector<float> shares_;
 };

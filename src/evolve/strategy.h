@@ -27,8 +27,8 @@ struct Task {
   SizeLimits limits{};
   Metric metric = Metric::automatic;
   std::uint64_t seed = 0;
-  double seconds = kNoClock;  ///< the whole budget
-  int threads = 1;
+  double seconds = kNoClock;     ///< the whole budget
+  int threads = 1;               ///< to plan for; an ordered run must not depend on the real number
   std::optional<Model> start{};  ///< to begin from; its classes lead `classes`
   std::function<void(const std::string&)> note = [](const std::string& /*text*/) {};
 

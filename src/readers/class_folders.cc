@@ -54,7 +54,13 @@ std::vector<File> list_files(const Path& root) {
   if (std::ranges::any_of(folders,
                           [&](const Path& folder) { return split_of(folder) && !subfolders(folder).empty(); })) {
     for (const Path& folder : folders) {
-      if (const auto split = split_of(folder)) list_classes(folder, *split, files);
+      if (const auto split = split_of(folder)) {
+        list_classes(folder, *split, files);
+      } else {
+        files.push_back({.path = folder.string(),
+                         .class_name = {},
+                         .problem = "a folder beside the splits that is not named as one"});
+      }
     }
   } else if (folders.size() == 1 && !subfolders(folders[0]).empty()) {
     return list_files(folders[0]);  // the wrapper that unpacking an archive leaves
@@ -67,6 +73,7 @@ std::vector<File> list_files(const Path& root) {
 
 void decode_all(std::vector<File>& files, int threads) {
   ThreadPool(threads).balance(count_of(files), [&](int i) {
+    if (!files[i].problem.empty()) return;
     try {
       files[i].image = decode_image(read_file(files[i].path));
     } catch (const InputError& error) {

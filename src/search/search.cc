@@ -7,7 +7,7 @@ namespace evoconv {
 namespace {
 
 constexpr double kTick = 0.1;
-/// If this many jobs fail before any succeeds, more will not help.
+/// If this many jobs fail in a row, more will not help.
 constexpr int kHopelessFailures = 20;
 
 class Search {
@@ -31,8 +31,7 @@ class Search {
       state_.seconds = options_.clock();
       for (Listener* listener : listeners_) listener->on_tick(state_);
     }
-    if (!is_stopping_ && evaluations_left() <= 0) state_.stopped_by = StopReason::evaluations;
-    if (!is_stopping_ && evaluations_left() > 0 && options_.seconds != kNoClock) state_.stopped_by = StopReason::time;
+    if (!is_stopping_) state_.stopped_by = reason_for_ending();
     return state_;
   }
 
@@ -62,6 +61,14 @@ class Search {
     return free;
   }
 
+  /// A strategy that plans by the clock ends by itself, about when the time does.
+  [[nodiscard]] StopReason reason_for_ending() const {
+    if (evaluations_left() <= 0) return StopReason::evaluations;
+    if (failures_in_a_row_ > 0) return StopReason::failures;
+    const bool is_time_up = options_.seconds != kNoClock && seconds_left() < std::max(1.0, 0.05 * options_.seconds);
+    return is_time_up ? StopReason::time : StopReason::finished;
+  }
+
   void watch_the_clock() {
     if (options_.interrupted()) {
       stop(StopReason::interrupt);
@@ -84,9 +91,8 @@ class Search {
   }
 
   [[nodiscard]] bool may_ask() const {
-    if (is_waiting_ || free_threads() <= 0) return false;
-    if (has_candidate_) return !is_stopping_;
-    return state_.failures < kHopelessFailures && (!is_stopping_ || flights_.empty());
+    if (is_waiting_ || free_threads() <= 0 || failures_in_a_row_ >= kHopelessFailures) return false;
+    return !is_stopping_ || (!has_candidate_ && flights_.empty());
   }
 
   void ask_while_possible() {
@@ -127,7 +133,11 @@ class Search {
       // The job in progress has to be scored too when it is stopped.
       closing_seconds_ = result->seconds_per_scored_image * (options_.closing_images + result->validation->count());
     }
-    if (!result->failure.empty()) count_failure(result->failure);
+    if (result->failure.empty()) {
+      failures_in_a_row_ = 0;
+    } else {
+      count_failure(result->failure);
+    }
     if (const std::optional<Candidate> candidate = strategy_.tell(std::move(*result))) {
       has_candidate_ = true;
       for (Listener* listener : listeners_) listener->on_candidate(*candidate);
@@ -137,6 +147,7 @@ class Search {
 
   void count_failure(const std::string& reason) {
     ++state_.failures;
+    ++failures_in_a_row_;
     state_.last_failure = reason;
     is_waiting_ = false;
   }
@@ -148,6 +159,7 @@ class Search {
   SearchState state_;
   std::map<JobId, Flight> flights_;
   std::int64_t asks_ = 0;
+  int failures_in_a_row_ = 0;
   double closing_seconds_ = 0;
   bool is_waiting_ = false;
   bool is_stopping_ = false;

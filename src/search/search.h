@@ -10,8 +10,10 @@
 
 namespace evoconv {
 
-enum class StopReason : std::uint8_t { time, evaluations, finished, interrupt };
-constexpr auto names_of(StopReason /*tag*/) { return std::array{"time", "evaluations", "finished", "interrupt"}; }
+enum class StopReason : std::uint8_t { time, evaluations, finished, failures, interrupt };
+constexpr auto names_of(StopReason /*tag*/) {
+  return std::array{"time", "evaluations", "finished", "failures", "interrupt"};
+}
 
 struct SearchState {
   double seconds = 0;

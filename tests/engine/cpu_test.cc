@@ -54,6 +54,8 @@ class Trial {
     const Outputs above = run(reference::backend(), up, 1);
     const Outputs below = run(reference::backend(), down, 1);
     const WeightLayout layout(graph_);
+    // Terms that cancel in one tensor leave errors of the size of the others. In bf16 that must not hide a fault.
+    const double spill = options_.precision == Precision::bf16 ? 0.05 : 1;
     const double floor = epsilon * norm_gain(layout, expected);
 
     for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
@@ -65,7 +67,7 @@ class Trial {
                                    const std::string& name) {
         const auto part = [&](const Outputs& of) { return std::span(of.*field).subspan(offset, size); };
         const double allowed = 2 * (distance(part(above), part(expected)) + distance(part(below), part(expected))) +
-                               floor * (1 + distance(expected.*field, {}));
+                               floor * (distance(part(expected), {}) + spill * (1 + distance(expected.*field, {})));
         EXPECT_LE(distance(part(actual), part(expected)), allowed)
             << name << " of size " << distance(part(expected), {});
       };

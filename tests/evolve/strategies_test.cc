@@ -200,6 +200,9 @@ TEST(Layered, KeepsOnlyAugmentationsThatLeaveEveryClassRecognisable) {
   EXPECT_EQ(chosen.flip_x, 0);
   EXPECT_GT(chosen.flip_y, 0);
   EXPECT_GT(chosen.shift, 0);
+
+  const Score guessing{0, {2, 2}, {1, 1}};
+  EXPECT_EQ(harmless_augmentation(guessing, std::vector(trials.size(), guessing)).flip_y, 0);
 }
 
 TEST(LongTraining, EndsWithTheClockThoughItsFirstGuessIsWrong) {

@@ -119,6 +119,16 @@ TEST_F(SearchLoop, GivesUpIfEveryJobFails) {
   EXPECT_LT(state.failures, 30);
 }
 
+TEST_F(SearchLoop, GivesUpIfNoJobComesBackAnyMore) {
+  options.job_timeout = 10;
+  options.interrupted = [this] {
+    workers.loss = workers.now > 5 ? 1 : 0;
+    return false;
+  };
+  EXPECT_EQ(run().stopped_by, StopReason::failures);
+  EXPECT_FALSE(strategy.told.empty());
+}
+
 TEST(Front, KeepsTheFittestAtEachSize) {
   Front front;
   for (const auto& [side, fitness] : {std::pair(20, 5.0), {40, 6.0}, {10, 7.0}, {80, 1.0}, {30, 4.0}, {15, 4.5}}) {

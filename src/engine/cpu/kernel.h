@@ -80,6 +80,8 @@ KernelPtr pooling_kernel(const KernelSpec& spec);
 KernelPtr identity_kernel(const KernelSpec& spec);
 /// One channel at each end, stride 1, and no padding or full padding along x: EXACT's edges.
 KernelPtr map_convolution_kernel(const KernelSpec& spec);
+/// The same, unpadded and to a single pixel.
+KernelPtr map_product_kernel(const KernelSpec& spec);
 /// 3x3, stride 1, one group.
 KernelPtr winograd_kernel(const KernelSpec& spec);
 /// 3x3 or 5x5, stride 1, "same" padding, a group for each channel.

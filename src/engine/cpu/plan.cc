@@ -20,7 +20,7 @@ constexpr int kWinogradChannels = 6;
 KernelFactory convolution_factory(const Convolution& conv, const Shape& source, const Shape& target) {
   if (conv.stride != Extent{1, 1}) return patch_convolution_kernel;
   if (source.channels == 1 && target.channels == 1 && (conv.padding.x == 0 || conv.padding.x == conv.kernel.x - 1)) {
-    return map_convolution_kernel;
+    return target.pixels() == 1 && conv.padding == Extent{0, 0} ? map_product_kernel : map_convolution_kernel;
   }
   if (conv.groups == 1 && conv.kernel == Extent{3, 3} && target.pixels() > 4 &&
       std::min(source.channels, target.channels) >= kWinogradChannels) {

@@ -16,7 +16,8 @@ std::vector<Augmentation> augmentation_trials();
 Augmentation harmless_augmentation(const Score& unchanged, std::span<const Score> trials);
 
 /// Augmentation slows learning and prevents overfitting. So its strength follows how far a training could overfit.
-Augmentation dose(const Augmentation& harmless, double epochs, double weights_per_image);
+/// Hard images are those that the probe gets wrong.
+Augmentation dose(const Augmentation& harmless, double epochs, double weights_per_hard_image);
 
 /// Such as "flip_x, shift".
 std::string kinds_in(const Augmentation& augmentation);

@@ -8,19 +8,24 @@
 namespace evoconv {
 namespace {
 
-/// Effort a second, of a modest core. The probe measures the real figure.
-constexpr double kNominalSpeed = 1.5e9;
-constexpr double kProbeEffort = 40e3;
+/// Batch norm is noisy on fewer images, and they do not repay preparing the filters.
+constexpr int kSmallestShard = 32;
+constexpr double kProbeEffort = 60e3;
 constexpr double kUntimedEffort = 250e3;
 
 }  // namespace
 
-Envelope probe_envelope(const Task& task) { return {task.limits, kProbeEffort + 2 * input_effort(task.input.image)}; }
+double nominal_speed(const Task& task) {
+  constexpr double kCoreSpeed = 2e9;
+  return kCoreSpeed * std::min(task.threads, 4);
+}
+
+Envelope probe_envelope(const Task& task) { return {task.limits, kProbeEffort + 1.5 * input_effort(task.input.image)}; }
 
 std::int64_t probe_images(const Task& task, double effort) {
   constexpr double kShare = 0.06;
   const double wanted = std::min(100e3, 60.0 * static_cast<double>(task.training_images()));
-  return std::llround(std::max(1.0, std::min(wanted, kShare * task.seconds * task.threads * kNominalSpeed / effort)));
+  return std::llround(std::max(1.0, std::min(wanted, kShare * task.seconds * nominal_speed(task) / effort)));
 }
 
 Envelope search_envelope(const LayeredSettings& settings, const Task& task, double capacity) {
@@ -34,19 +39,28 @@ Envelope search_envelope(const LayeredSettings& settings, const Task& task, doub
   return {{weights, task.limits.macs}, effort};
 }
 
-double search_share(const LayeredSettings& settings, const Task& task, double affordable_images) {
+double search_seconds(const LayeredSettings& settings, const Task& task, double seconds_left,
+                      double images_per_second) {
   constexpr double kFewestUsefulImages = 200e3;
   constexpr double kFewestCandidates = 12;
-  constexpr double kLargestShare = 0.9;
+  constexpr double kSmallestFinalShare = 0.1;
   const double useful =
       std::max(settings.saturation_epochs * static_cast<double>(task.training_images()), kFewestUsefulImages);
-  const double share = std::min(1 - useful / affordable_images, kLargestShare);
-  return share * affordable_images >= kFewestCandidates * static_cast<double>(settings.candidate_images) ? share : 0;
+  const double candidate = static_cast<double>(settings.candidate_images) / images_per_second;
+  // The last candidates and the duel each run on one thread while others idle.
+  const double side_jobs = (1 + kDuelLength) * candidate * task.threads + settings.front_share * task.seconds;
+  const double seconds =
+      seconds_left - side_jobs - std::max(useful / images_per_second, kSmallestFinalShare * seconds_left);
+  return seconds >= kFewestCandidates * candidate ? seconds : 0;
 }
 
-Recipe recipe_for(const LayeredSettings& settings, const Task& task, double images) {
+Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images) {
   Recipe recipe = settings.recipe;
   recipe.length = std::max<std::int64_t>(1, std::llround(images));
+  // Small networks run fastest on shards that stay in cache, and more threads need more shards.
+  constexpr std::int64_t kSmallNetwork = 50000;
+  const int shard = weights < kSmallNetwork ? kSmallestShard : std::max(recipe.batch / task.threads, kSmallestShard);
+  recipe.shard = std::min(recipe.shard, shard);
   recipe.period = task.training_images();
   const bool is_balanced = task.metric == Metric::balanced || (task.metric == Metric::automatic && task.is_skewed());
   if (is_balanced && recipe.balance == 0) recipe.balance = 1;

@@ -6,6 +6,12 @@
 
 namespace evoconv {
 
+/// The winner and the best seed are each trained anew for this many candidates' time, to measure the search's gain.
+inline constexpr double kDuelLength = 3;
+
+/// Effort a second on a modest machine. The probe measures the real figure.
+double nominal_speed(const Task& task);
+
 /// The size of the probe: a small network, trained first, that measures the speed and tries the augmentations.
 Envelope probe_envelope(const Task& task);
 std::int64_t probe_images(const Task& task, double effort);
@@ -13,10 +19,10 @@ std::int64_t probe_images(const Task& task, double effort);
 /// The size at which networks end best, given the `capacity` left (in effort, or kNoClock), the data and the limits.
 Envelope search_envelope(const LayeredSettings& settings, const Task& task, double capacity);
 
-/// The share of the time that training one network on `affordable_images` could not use, and the search can.
-double search_share(const LayeredSettings& settings, const Task& task, double affordable_images);
+/// The time that training one network could not use, less what the jobs after the search take. It may be none.
+double search_seconds(const LayeredSettings& settings, const Task& task, double seconds_left, double images_per_second);
 
-/// The recipe for a schedule of that many images.
-Recipe recipe_for(const LayeredSettings& settings, const Task& task, double images);
+/// The recipe for a network of that size and a schedule of that many images.
+Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images);
 
 }  // namespace evoconv

@@ -7,12 +7,12 @@ namespace {
 
 // Fitted to timings of the CPU engine.
 constexpr double kFastMac = 0.022;
-constexpr double kDepthwiseMac = 0.2;
-constexpr double kOtherMac = 0.075;
+constexpr double kDepthwiseMac = 0.06;
+constexpr double kOtherMac = 0.035;
 constexpr double kMovedValue = 1.0;
-constexpr double kNormalisedValue = 1.2;
-constexpr double kInputValue = 2;
-constexpr double kWeight = 0.3;
+constexpr double kNormalisedValue = 1.0;
+constexpr double kInputValue = 5;
+constexpr double kWeight = 0.7;
 
 double mac_effort(const Convolution& conv, const Shape& source) {
   if (conv.groups > 1 && conv.groups == source.channels) return kDepthwiseMac;

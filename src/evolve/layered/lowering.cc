@@ -7,6 +7,8 @@
 namespace evoconv {
 namespace {
 
+constexpr float kLeak = 0.1F;
+
 using Operation = decltype(Edge::operation);
 
 /// Builds the chain of plain nodes that one edge gene stands for.
@@ -123,7 +125,7 @@ std::optional<Graph> lower_layers(const Genome& genome, const Input& input) {
         .id = gene.innovation * kIdsInGene, .role = gene.role, .shape = gene.shape, .bias = gene.role == Role::output};
     if (gene.role == Role::hidden) {
       node.norm = Norm::before_activation;
-      node.activation = kRelu;
+      node.activation = {.leak = kLeak};
     }
     index[gene.innovation] = graph.add(node);
     for (Edge& end : ends) end.to = index[gene.innovation];

@@ -8,7 +8,7 @@
 #include "evolve/layered/budgeting.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/generations.h"
-#include "evolve/layered/seeds.h"
+#include "evolve/layered/starting_points.h"
 #include "evolve/state_json.h"
 
 namespace evoconv {
@@ -35,28 +35,32 @@ struct State {
   JobId next_id = 0;
   double speed = 0;          ///< effort a second, on all threads
   double final_seconds = 0;  ///< kept back from evolution
+  double probe_error = 1;
   Augmentation harmless;
   std::deque<Trial> queue;
   std::map<JobId, Trial> pending;
   LongTraining training;
+  bool seed_won = false;
   std::map<std::string, double> duel;  ///< validation accuracy by origin
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, phase, next_id, speed, final_seconds, harmless, queue, pending, training, duel)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, phase, next_id, speed, final_seconds, probe_error, harmless, queue, pending,
+                                   training, seed_won, duel)
 
 class LayeredSearch final : public Strategy {
  public:
-  LayeredSearch(LayeredSettings settings, Task task, bool trains_only)
+  LayeredSearch(LayeredSettings settings, Task task, bool caps_epochs)
       : settings_(std::move(settings)),
         task_(std::move(task)),
-        trains_only_(trains_only),
-        metric_(task_.metric != Metric::automatic ? task_.metric : task_.is_skewed() ? Metric::balanced : Metric::accuracy),
+        caps_epochs_(caps_epochs),
+        metric_(task_.metric != Metric::automatic ? task_.metric
+                : task_.is_skewed()               ? Metric::balanced
+                                                  : Metric::accuracy),
         space_(task_.input),
         breeder_(settings_.breeding, space_, task_.limits),
+        starting_points_(settings_, task_, space_, breeder_),
         generations_(settings_, breeder_) {
     breeder_.demands_change = true;
-    if (task_.start) start_ = breeder_.adopt(task_);
-    Child probe = std::move(seeds({SeedShape::plain, SeedShape::separable}, probe_envelope(task_)).front());
-    probe.member.origin = "probe";
+    Child probe = starting_points_.probe();
     const auto images = static_cast<double>(probe_images(task_, effort_of(probe.graph)));
     state_.queue.push_back({std::move(probe), images});
   }
@@ -83,8 +87,9 @@ class LayeredSearch final : public Strategy {
     if (state_.phase == Phase::final) {
       LongTraining& training = state_.training;
       training.absorb(result);
+      if (!result.validation) return std::nullopt;
       const bool is_annealed = training.seen >= training.length - training.length / 50;
-      return result.validation ? std::optional(candidate(result.id, training.child, *result.validation, is_annealed)) : std::nullopt;
+      return candidate(result.id, training.child, *result.validation, is_annealed ? 0 : 1);
     }
     Trial trial = std::move(state_.pending.at(result.id));
     state_.pending.erase(result.id);
@@ -97,12 +102,17 @@ class LayeredSearch final : public Strategy {
     if (!result.validation) return std::nullopt;
     if (state_.phase == Phase::probe) {
       state_.speed = effort_of(child.graph) * static_cast<double>(result.end) / std::max(result.training_seconds, 1e-6);
+      state_.probe_error = std::max(1 - result.validation->accuracy(), 0.01);
       state_.harmless = harmless_augmentation(*result.validation, result.trials);
     }
-    if (child.member.origin.starts_with("duel")) state_.duel[child.member.origin] = result.validation->accuracy();
+    if (child.member.origin.starts_with("duel") && static_cast<double>(result.end) >= trial.images) {
+      state_.duel[child.member.origin] = result.validation->accuracy();
+    }
     // The probe knows nothing of what a starting model has learnt, so it must not replace it.
     if (state_.phase == Phase::probe && task_.start) return std::nullopt;
-    return candidate(result.id, child, *result.validation, false);
+    // The best of n noisy scores is too good by about sqrt(2 ln n) standard errors.
+    return candidate(result.id, child, *result.validation,
+                     std::sqrt(2 * std::log(2.0 + static_cast<double>(result.id))));
   }
 
   void lose(JobId id) override {
@@ -111,7 +121,8 @@ class LayeredSearch final : public Strategy {
   }
 
   [[nodiscard]] Json save() const override {
-    return {{"state", state_}, {"envelope", space_.envelope}, {"breeder", breeder_}, {"generations", generations_.save()}};
+    return {
+        {"state", state_}, {"envelope", space_.envelope}, {"breeder", breeder_}, {"generations", generations_.save()}};
   }
 
   void restore(const Json& state) override {
@@ -123,70 +134,33 @@ class LayeredSearch final : public Strategy {
 
   [[nodiscard]] Json summary() const override {
     Json gain;
+    if (state_.seed_won) gain = 0.0;
     if (state_.duel.size() == 2) gain = state_.duel.at("duel_winner") - state_.duel.at("duel_seed");
     return {{"operators", breeder_.counts},
             {"epochs", static_cast<double>(state_.training.seen) / static_cast<double>(task_.training_images())},
-            {"gain_over_seeds", state_.duel.empty() ? Json(0.0) : gain}};
+            {"gain_over_seeds", gain}};
   }
 
  private:
   [[nodiscard]] bool is_idle() const { return state_.queue.empty() && state_.pending.empty(); }
 
-  /// Those that are within the limits; there is at least one.
-  std::vector<Child> seeds(const std::vector<SeedShape>& shapes, const Envelope& envelope) {
-    std::vector<Child> children;
-    Cost smallest{kUncounted, kUncounted};
-    for (const SeedShape shape : shapes) {
-      Random random(task_.seed, Stream::weights);
-      const Genome genome = seed_genome(shape, space_, envelope, static_cast<int>(task_.classes.size()), breeder_.innovations);
-      if (auto child = breeder_.raise({.genome = genome, .origin = fmt::format("seed_{}", name_of(shape))}, random)) {
-        children.push_back(std::move(*child));
-      } else if (const auto graph = space_.lower(genome)) {
-        smallest = {std::min(smallest.weights, cost_of(*graph).weights), std::min(smallest.macs, cost_of(*graph).macs)};
-      }
-    }
-    if (children.empty()) {
-      refuse("the size limit is too small: the smallest network has {} weights and {} multiply-adds", smallest.weights, smallest.macs);
-    }
-    return children;
-  }
-
-  std::vector<Child> starting_points(const Member& start, Random& random) {
-    space_.envelope = {task_.limits};
-    Member member = start;
-    if (!trains_only_) space_.adjust(member.genome);
-    auto child = breeder_.raise(std::move(member), random);
-    if (!child) refuse("the starting model cannot be brought within the size limit");
-    space_.envelope.effort = effort_of(child->graph);
-    return {std::move(*child)};
-  }
-
-  /// Full convolutions learn the most in a second, and separable ones the most in a weight.
-  std::vector<Child> starting_points(double capacity) {
-    using enum SeedShape;
-    space_.envelope = search_envelope(settings_, task_, capacity);
-    if (settings_.seeds != all) return seeds({settings_.seeds}, space_.envelope);
-    std::vector<Child> children = seeds({plain, mixed, separable}, space_.envelope);
-    const bool is_cramped = task_.limits.any() && effort_of(children[0].graph) < 0.4 * space_.envelope.effort;
-    if (is_cramped) std::ranges::reverse(children);
-    return children;
-  }
-
   void plan(const Budget& budget, Random& random) {
-    if (state_.speed == 0) state_.speed = 1e9;  // the probe failed
-    const double capacity = state_.speed * budget.seconds_left;
+    if (state_.speed == 0) state_.speed = nominal_speed(task_);  // the probe failed
+    const std::vector<Child> children = starting_points_.for_capacity(state_.speed * budget.seconds_left);
     std::vector<Member> members;
-    const std::vector<Child> children = start_ ? starting_points(*start_, random) : starting_points(capacity);
     for (const Child& child : children) members.push_back(child.member);
     generations_.begin(std::move(members));
-
-    const double share = settings_.search == Exploration::none ? 0
-                         : task_.has_clock()                   ? search_share(settings_, task_, capacity / effort_of(children[0].graph))
-                                                               : 1;
-    if (task_.has_clock()) state_.final_seconds = budget.seconds_left * (1 - share);
     state_.phase = Phase::evolve;
-    if (share == 0) queue_side_jobs(random);
-    if (task_.has_clock() && !trains_only_) task_.note(fmt::format("{:.0f}% of the time goes to the search, the rest to training its winner.", 100 * share));
+
+    bool searches = settings_.search != Exploration::none;
+    if (searches && task_.has_clock()) {
+      const double seconds =
+          search_seconds(settings_, task_, budget.seconds_left, state_.speed / effort_of(children[0].graph));
+      state_.final_seconds = budget.seconds_left - seconds;
+      searches = seconds > 0;
+      if (searches) task_.note(fmt::format("Searching for {:.0f} s, then training the winner.", seconds));
+    }
+    if (!searches) queue_side_jobs(random);
   }
 
   Answer evolve(Random& random) {
@@ -206,15 +180,19 @@ class LayeredSearch final : public Strategy {
     };
 
     // What evolution added: its winner and its best seed, both new, on the same images.
-    if (expressed(winner.genome) != expressed(generations_.best_seed().genome)) {
-      for (auto child : {from_scratch(winner.genome, "duel_winner"), from_scratch(generations_.best_seed().genome, "duel_seed")}) {
-        if (child) state_.queue.push_back({std::move(*child), 3.0 * static_cast<double>(settings_.candidate_images)});
+    state_.seed_won = expressed(winner.genome) == expressed(generations_.best_seed().genome);
+    if (!state_.seed_won) {
+      for (auto child :
+           {from_scratch(winner.genome, "duel_winner"), from_scratch(generations_.best_seed().genome, "duel_seed")}) {
+        if (child)
+          state_.queue.push_back({std::move(*child), kDuelLength * static_cast<double>(settings_.candidate_images)});
       }
     }
 
     constexpr int kFrontSizes = 4;
     constexpr double kFewestFrontImages = 20e3;
-    const double whole = task_.has_clock() ? state_.speed * task_.seconds : final_images() * effort_of(state_.training.child.graph);
+    const double whole =
+        task_.has_clock() ? state_.speed * task_.seconds : final_images() * effort_of(state_.training.child.graph);
     std::int64_t weights = cost_of(state_.training.child.graph).weights;
     for (int i = 0; i < kFrontSizes; ++i) {
       weights = weights / 3 + 1;
@@ -229,10 +207,11 @@ class LayeredSearch final : public Strategy {
   [[nodiscard]] double final_images() const { return settings_.epochs * static_cast<double>(task_.training_images()); }
 
   [[nodiscard]] Recipe recipe(const Graph& graph, double images) const {
-    Recipe chosen = recipe_for(settings_, task_, images);
+    Recipe chosen = recipe_for(settings_, task_, cost_of(graph).weights, images);
     const auto size = static_cast<double>(task_.training_images());
     if (settings_.choose_augmentation) {
-      chosen.augmentation = dose(state_.harmless, images / size, static_cast<double>(cost_of(graph).weights) / size);
+      chosen.augmentation = dose(state_.harmless, images / size,
+                                 static_cast<double>(cost_of(graph).weights) / (size * state_.probe_error));
     }
     return chosen;
   }
@@ -254,16 +233,20 @@ class LayeredSearch final : public Strategy {
 
   Answer train_further(const Budget& budget) {
     LongTraining& training = state_.training;
-    const double images = task_.has_clock() ? static_cast<double>(training.seen) + budget.seconds_left * training.images_per_second : final_images();
+    const bool is_timed = task_.has_clock() && !caps_epochs_;
+    const double images = is_timed
+                              ? static_cast<double>(training.seen) + budget.seconds_left * training.images_per_second
+                              : final_images();
     Job job{.id = state_.next_id++,
             .recipe = recipe(training.child.graph, images),
             .seed = task_.seed,
             .scoring = {.images = task_.validation_images},
             .threads = budget.free_threads};
     if (training.seen == 0) {
-      task_.note(fmt::format("Training {} weights. Augmentation: {}.", cost_of(training.child.graph).weights, kinds_in(job.recipe.augmentation)));
+      task_.note(fmt::format("Training {} weights. Augmentation: {}.", cost_of(training.child.graph).weights,
+                             kinds_in(job.recipe.augmentation)));
     }
-    training.plan(job, task_.has_clock() ? kUncounted : job.recipe.length, budget.seconds_left);
+    training.plan(job, is_timed ? kUncounted : job.recipe.length, budget.seconds_left);
     return Order{std::move(job), training.seen == 0};
   }
 
@@ -274,21 +257,24 @@ class LayeredSearch final : public Strategy {
     return (score.fitness(metric) + margin) * std::pow(effort_of(child.graph) / 1e5, settings_.effort_penalty);
   }
 
-  /// The best of many noisy scores is too good, by about sqrt(2 ln n) standard errors. Only the final network was
-  /// not picked that way, so the others have to beat it by that much.
-  [[nodiscard]] Candidate candidate(JobId id, const Child& child, const Score& score, bool is_final) const {
-    const double luck = is_final ? 0 : std::sqrt(2 * std::log(1.0 + static_cast<double>(id))) * score.noise(metric_);
-    return {id, child.model(task_, "layered"), score, score.fitness(metric_) + luck, child.member.origin, child.member.parents};
+  /// Only the end of the final training is not picked for its score, so others must beat it by `luck` standard errors.
+  [[nodiscard]] Candidate candidate(JobId id, const Child& child, const Score& score, double luck) const {
+    return {id,
+            child.model(task_, "layered"),
+            score,
+            score.fitness(metric_) + luck * score.noise(metric_),
+            child.member.origin,
+            child.member.parents};
   }
 
   LayeredSettings settings_;
   Task task_;
-  bool trains_only_;
+  bool caps_epochs_;  ///< whether `epochs` ends the final training even under a clock
   Metric metric_;
   LayeredSpace space_;
   Breeder breeder_;
+  StartingPoints starting_points_;
   Generations generations_;
-  std::optional<Member> start_;
   State state_;
 };
 
@@ -302,7 +288,7 @@ std::unique_ptr<Strategy> layered_training(LayeredSettings settings, Task task, 
   settings.search = Exploration::none;
   settings.front_share = 0;
   if (epochs > 0) settings.epochs = epochs;
-  return std::make_unique<LayeredSearch>(std::move(settings), std::move(task), true);
+  return std::make_unique<LayeredSearch>(std::move(settings), std::move(task), epochs > 0);
 }
 
 }  // namespace evoconv

@@ -14,24 +14,44 @@ struct Layer {
   LinkType type;
 };
 
-/// Stages of two or three layers, each stage at half the resolution of the one before, down to about 4x4.
-std::vector<Layer> layers_of(SeedShape shape, Shape maps) {
-  constexpr int kSmallestStages = 2;
-  constexpr double kFirstWidth = 8;
-  std::vector<Shape> stages;
-  while (std::max(maps.height, maps.width) > 5) stages.push_back(maps = halved(maps));
-  while (count_of(stages) < kSmallestStages) stages.push_back(maps);
+/// Layers come in stages, each at half the resolution of the one before.
+struct Blueprint {
+  int last_side;          ///< stages go on until the maps are no larger
+  double separable_from;  ///< as a share of the way from the first stage to the last
+  int last_depth;
+  double widening;  ///< from the first stage to the last
+};
 
+/// Small maps make full convolutions cheap, but give each weight little to do. So the shape that saves weights ends
+/// a stage earlier, and goes deeper there.
+Blueprint blueprint_of(SeedShape shape) {
+  if (shape == SeedShape::separable) return {10, 0, 4, 1.5};
+  if (shape == SeedShape::mixed) return {5, 0.4, 2, 3};
+  return {5, 2, 2, 4};
+}
+
+std::vector<Layer> layers_of(SeedShape shape, Shape maps) {
+  constexpr int kFewestStages = 2;
+  constexpr double kFirstWidth = 16;
+  constexpr double kLeastStageWidening = 1.5;
+  const Blueprint blueprint = blueprint_of(shape);
+  std::vector<Shape> stages;
+  while (std::max(maps.height, maps.width) > blueprint.last_side) stages.push_back(maps = halved(maps));
+  while (count_of(stages) < kFewestStages) stages.push_back(maps);
+
+  const int last = count_of(stages) - 1;
+  const double widening = std::max(blueprint.widening, std::pow(kLeastStageWidening, last));
   std::vector<Layer> layers;
-  const double spread = shape == SeedShape::plain ? std::max(4.0, std::pow(1.7, count_of(stages) - 1)) : 3;
-  for (int stage = 0; stage < count_of(stages); ++stage) {
-    const double progress = static_cast<double>(stage) / (count_of(stages) - 1);
-    stages[stage].channels = static_cast<int>(std::lround(kFirstWidth * std::pow(spread, progress)));
-    const bool is_separable = shape == SeedShape::separable || (shape == SeedShape::mixed && progress > 0.4);
-    const int depth = is_separable && stage == count_of(stages) - 2 ? 3 : 2;
-    for (int i = 0; i < depth; ++i) {
-      layers.push_back({stages[stage], is_separable && !layers.empty() ? LinkType::separable : LinkType::convolution});
-    }
+  for (int stage = 0; stage <= last; ++stage) {
+    const double progress = static_cast<double>(stage) / last;
+    stages[stage].channels = static_cast<int>(std::lround(kFirstWidth * std::pow(widening, progress)));
+    const LinkType type = progress >= blueprint.separable_from ? LinkType::separable : LinkType::convolution;
+    layers.insert(layers.end(), stage == last ? blueprint.last_depth : 2, {stages[stage], type});
+  }
+  if (layers[0].type == LinkType::separable) {
+    // An image has too few channels to separate, and a full convolution at its resolution is dear.
+    layers[0].type = LinkType::convolution;
+    layers[0].shape.channels = layers[0].shape.channels * 5 / 8;
   }
   return layers;
 }

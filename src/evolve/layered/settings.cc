@@ -3,11 +3,12 @@
 namespace evoconv {
 
 LayeredSettings::LayeredSettings()
-    : recipe{.batch = 256,
-             .shard = 128,
+    : recipe{.batch = 128,
+             .shard = 64,
              .optimiser = Method::muon,
              .schedule = Schedule::linear,
              .rate = 0.01,
+             .muon_rate = 0.06,
              .momentum = 0.8,
              .decay = 0,
              .label_smoothing = 0.1,
