@@ -65,7 +65,7 @@ class Program {
         if (key != "seed" && value.starts_with('0') && value.find_first_of("123456789") == std::string::npos) {
           throw InputError(fmt::format("{} must be more than zero", flag));
         }
-        options_.assignments.push_back(key + "=" + value);
+        options_.assignments.push_back(fmt::format("{}={}", key, value));
       };
       command.add_option_function<std::string>(flag, assign, meanings.at(key).second)
           ->type_name(meanings.at(key).first);

@@ -11,8 +11,6 @@ target_link_libraries(evoconv_engine PUBLIC PkgConfig::highway)
 # Kernels keep vectors in arrays, which SVE and RISC-V's sizeless types forbid. The other two add only build time.
 target_compile_definitions(evoconv_engine PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-# Short loops over vectors must not become calls to memset.
-target_compile_options(evoconv_engine PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 
 add_layer(evolve USES engine)
 register_operators(evoconv_evolve graph_operators evolve/operators)

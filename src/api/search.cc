@@ -50,7 +50,7 @@ class Supervisor final : public Listener {
     return result;
   }
 
-  Json save_front(const Path& folder) const {
+  [[nodiscard]] Json save_front(const Path& folder) const {
     Json list = Json::array();
     for (const Front::Entry& entry : front_.entries()) {
       const Path file = folder / fmt::format("{}.safetensors", entry.cost.weights);

@@ -18,7 +18,7 @@ Sketch sketch_of(const Images& images, std::span<const int> indices, const Sketc
   Sketch sketch = earlier;
   for (const int index : indices) sketch.push_back(hash_of(images.image(index)));
   std::ranges::sort(sketch);
-  sketch.erase(std::unique(sketch.begin(), sketch.end()), sketch.end());
+  sketch.erase(std::ranges::unique(sketch).begin(), sketch.end());
   sketch.resize(std::min(sketch.size(), kSketchSize));
   return sketch;
 }

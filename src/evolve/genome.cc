@@ -66,11 +66,10 @@ std::optional<Genome> expressed(const Genome& genome) {
     if (fed.contains(edge->from)) fed.insert(edge->to);
   }
   Genome active;
-  for (auto at = edges.rbegin(); at != edges.rend(); ++at) {
-    const EdgeGene& edge = *at->second;
-    if (!fed.contains(edge.from) || !heard.contains(edge.to)) continue;
-    heard.insert(edge.from);
-    active.edges.push_back(edge);
+  for (const auto& [depth, edge] : std::views::reverse(edges)) {
+    if (!fed.contains(edge->from) || !heard.contains(edge->to)) continue;
+    heard.insert(edge->from);
+    active.edges.push_back(*edge);
   }
   std::ranges::sort(active.edges, {}, &EdgeGene::innovation);
   for (const NodeGene& node : genome.nodes) {

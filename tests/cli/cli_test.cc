@@ -141,9 +141,22 @@ TEST_F(Program, EvalTellsNewImagesFromThoseThatTheModelSaw) {
   const Json found = json("search all --strategy exact --evaluations 1 --out run");
   EXPECT_EQ(json("eval run all").at("accuracy"), found.at("test_accuracy"));
   EXPECT_EQ(json("eval run all").at("images"), 20);
+  json("search all --test none --strategy exact --evaluations 1 --out untested");
+  EXPECT_EQ(json("eval untested all").at("trained_on"), 0);
   EXPECT_EQ(json("eval run new").at("images"), 60);
   EXPECT_EQ(json("eval run all --split all").at("trained_on"),
             json("inspect all --strategy exact").at("images").at("train"));
+}
+
+TEST_F(Program, CopiesAcrossGivenSplitsAreReported) {
+  EXPECT_THAT(run("search bars --validation bars/train-images-idx3-ubyte --strategy exact --evaluations 1").err,
+              HasSubstr("400 of the 400 validation images are copies"));
+}
+
+TEST_F(Program, TrainingNeverReturnsAWorseModelThanItWasGiven) {
+  json("search bars --strategy exact --evaluations 1 --set exact.epochs=20 --out run");
+  json("train run bars --epochs 1 --set exact.training.decay=1 --set exact.training.decay_kind=multiply --out kept");
+  EXPECT_EQ(load_model(folder / "kept").network.weights, weights("run"));
 }
 
 TEST_F(Program, TheDefaultSearchLearnsARareClassAndAMirrorImage) {

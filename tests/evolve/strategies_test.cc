@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "evolve/exact/exact.h"
 #include "evolve/layered/augmentation_choice.h"
+#include "evolve/layered/effort.h"
 #include "evolve/layered/layered.h"
 #include "evolve/long_training.h"
 #include "support/support.h"
@@ -203,6 +204,28 @@ TEST(Layered, KeepsOnlyAugmentationsThatLeaveEveryClassRecognisable) {
 
   const Score guessing{0, {2, 2}, {1, 1}};
   EXPECT_EQ(harmless_augmentation(guessing, std::vector(trials.size(), guessing)).flip_y, 0);
+}
+
+TEST(Layered, UnderAClockTheFinalTrainingGetsItsShareAndEndsOnTime) {
+  for (const int images_in_class : {50, 20000}) {
+    Task task = small_task();
+    task.class_counts.assign(4, images_in_class);
+    task.seconds = 20;
+    const auto strategy = layered_search({}, task);
+    double left = task.seconds;
+    std::map<std::string, double> spent;
+    for (Answer answer = strategy->ask({left}); std::holds_alternative<Order>(answer); answer = strategy->ask({left})) {
+      const Job& job = std::get<Order>(answer).job;
+      Result result = pretend(job);
+      const double seconds = result.training_seconds =
+          static_cast<double>(job.end - job.begin) * effort_of(job.network.graph) / 4e9;
+      left -= seconds;
+      spent[strategy->tell(std::move(result)).value_or(Candidate()).origin] += seconds;
+    }
+    EXPECT_NEAR(left, 0, 0.2);
+    EXPECT_GT(spent["final"], images_in_class == 50 ? 1.5 : 18);
+    EXPECT_EQ(spent.contains("copy"), images_in_class == 50);
+  }
 }
 
 TEST(LongTraining, EndsWithTheClockThoughItsFirstGuessIsWrong) {

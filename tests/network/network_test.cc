@@ -36,7 +36,7 @@ TEST(Graph, ValidationNamesTheFault) {
 TEST(Cost, CountsTrainedValuesOnceAndEachMultiplication) {
   Graph graph = one_edge({4, 8, 8}, {6, 8, 8}, Convolution{.kernel = {3, 3}, .padding = {1, 1}, .groups = 2});
   graph.nodes[1].norm = Norm::before_activation;
-  graph.edges.push_back(Edge(graph.edges[0]));
+  graph.edges.push_back(graph.edges[0]);
   const Cost cost = cost_of(graph);
   EXPECT_EQ(cost.weights, 6 * 2 * 9 + 2 * 6 + 2 * 6 * 64);
   EXPECT_EQ(cost.macs, 2 * 108 * 64 + 768);

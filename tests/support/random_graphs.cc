@@ -95,7 +95,7 @@ Graph random_map_graph(Random& random) {
   const int sources = count_of(graph.nodes);
   for (int label = 0; label < 3; ++label) link(random.below(sources), add_node(graph, {.role = Role::output}));
   for (int node = inputs; node < sources; ++node) link(node, sources + random.below(3));
-  graph.edges.push_back(Edge(random.pick(graph.edges)));  // shares its weights
+  graph.edges.push_back(random.pick(graph.edges));  // shares its weights
   validate(graph);
   return graph;
 }

@@ -141,9 +141,12 @@ class InputKernel final : public Kernel {
     const Vec offset = lanes_of(&Warp::offset);
     const Vec left = lanes_of(&Warp::erase_left);
     const Vec right = lanes_of(&Warp::erase_right);
-    const Vec terms[] = {lanes_of(&Warp::xy), lanes_of(&Warp::x0),        lanes_of(&Warp::yy),
-                         lanes_of(&Warp::y0), lanes_of(&Warp::erase_top), lanes_of(&Warp::erase_bottom)};
-    const auto& [xy, x0, yy, y0, top, bottom] = terms;
+    const Vec top = lanes_of(&Warp::erase_top);
+    const Vec bottom = lanes_of(&Warp::erase_bottom);
+    const Vec xy = lanes_of(&Warp::xy);
+    const Vec x0 = lanes_of(&Warp::x0);
+    const Vec yy = lanes_of(&Warp::yy);
+    const Vec y0 = lanes_of(&Warp::y0);
     for (int row = 0; row < image_.height; ++row) {
       const Vec y = splat(static_cast<float>(row));
       const Vec row_x = hn::MulAdd(xy, y, x0);

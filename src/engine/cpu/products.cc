@@ -237,6 +237,7 @@ void FilterMatrices::multiply_transposed(Index plane, Columns out_change, Column
 }
 
 void FilterMatrices::add_gradient(Index plane, Columns out_change, Columns in, Index columns, Vec* scratch) {
+  // NOLINTNEXTLINE(misc-redundant-expression): the two are one on targets without bf16
   const auto add = bf16_ ? add_outer_products<Bf16> : add_outer_products<Fp32>;
   add(out_change, outputs_, in, inputs_, columns, &gradient_[plane * gradient_pitch()], scratch);
 }

@@ -125,7 +125,7 @@ HWY_INLINE void with_constant(Index size, const Body& body) {
 /// Cuts `count` into the fewest blocks of at most kMost, evenly, and calls `body(Constant<size>(), start)` for each.
 template <int kMost, class Body>
 HWY_INLINE void for_each_block(Index count, const Body& body) {
-  const Index blocks = divide_up<Index>(count, kMost);
+  const auto blocks = divide_up<Index>(count, kMost);
   const Index small = blocks > 0 ? count / blocks : 0;
   const Index large_end = (count - small * blocks) * (small + 1);
   for (Index start = 0; start < count;) {

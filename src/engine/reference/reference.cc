@@ -31,9 +31,9 @@ Position position_of(const Shape& shape, Place place) {
 
 /// The places of one channel, over all images.
 std::vector<Place> places_in_channel(const Shape& shape, Place images, int channel) {
-  std::vector<Place> places;
-  for (Place i = 0; i < images * shape.pixels(); ++i) {
-    places.push_back(place_of(shape, {i / shape.pixels(), channel, 0, 0}) + i % shape.pixels());
+  std::vector<Place> places(images * shape.pixels());
+  for (Place i = 0; i < std::ssize(places); ++i) {
+    places[i] = place_of(shape, {i / shape.pixels(), channel, 0, 0}) + i % shape.pixels();
   }
   return places;
 }

@@ -147,8 +147,8 @@ class LayeredSearch final : public Strategy {
   void plan(const Budget& budget, Random& random) {
     if (state_.speed == 0) state_.speed = nominal_speed(task_);  // the probe failed
     const std::vector<Child> children = starting_points_.for_capacity(state_.speed * budget.seconds_left);
-    std::vector<Member> members;
-    for (const Child& child : children) members.push_back(child.member);
+    std::vector<Member> members(children.size());
+    std::ranges::transform(children, members.begin(), &Child::member);
     generations_.begin(std::move(members));
     state_.phase = Phase::evolve;
 

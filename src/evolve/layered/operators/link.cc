@@ -1,3 +1,4 @@
+#include "base/arithmetic.h"
 #include "evolve/operator.h"
 
 namespace evoconv {
@@ -35,7 +36,7 @@ bool change_groups(Mutation& mutation) {
 bool change_shrink(Mutation& mutation) {
   Link* link = pick_link(mutation, true);
   if (link == nullptr) return false;
-  const int kinds = names_of(link->shrink).size();
+  const int kinds = count_of(names_of(link->shrink));
   link->shrink = static_cast<Shrink>((static_cast<int>(link->shrink) + mutation.random.between(1, kinds - 1)) % kinds);
   return true;
 }
