@@ -10,6 +10,8 @@ namespace {
 
 /// Batch norm is noisy on fewer images, and they do not repay preparing the filters.
 constexpr int kSmallestShard = 32;
+/// In candidates.
+constexpr double kDuelLength = 3;
 constexpr double kProbeEffort = 60e3;
 constexpr double kUntimedEffort = 250e3;
 
@@ -52,6 +54,12 @@ double search_seconds(const LayeredSettings& settings, const Task& task, double 
   const double seconds =
       seconds_left - side_jobs - std::max(useful / images_per_second, kSmallestFinalShare * seconds_left);
   return seconds >= kFewestCandidates * candidate ? seconds : 0;
+}
+
+double duel_images(const LayeredSettings& settings, const Task& task, double seconds_left, double images_per_second) {
+  constexpr double kLargestShare = 0.2;
+  const double affordable = kLargestShare * seconds_left * images_per_second / std::max(task.threads, 2);
+  return std::min(kDuelLength * static_cast<double>(settings.candidate_images), affordable);
 }
 
 Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images) {

@@ -6,9 +6,6 @@
 
 namespace evoconv {
 
-/// The winner and the best seed are each trained anew for this many candidates' time, to measure the search's gain.
-inline constexpr double kDuelLength = 3;
-
 /// Effort a second on a modest machine. The probe measures the real figure.
 double nominal_speed(const Task& task);
 
@@ -21,6 +18,9 @@ Envelope search_envelope(const LayeredSettings& settings, const Task& task, doub
 
 /// The time that training one network could not use, less what the jobs after the search take. It may be none.
 double search_seconds(const LayeredSettings& settings, const Task& task, double seconds_left, double images_per_second);
+
+/// How long the winner and the best seed are each trained anew, to measure the search's gain.
+double duel_images(const LayeredSettings& settings, const Task& task, double seconds_left, double images_per_second);
 
 /// The recipe for a network of that size and a schedule of that many images.
 Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images);

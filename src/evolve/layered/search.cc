@@ -71,7 +71,7 @@ class LayeredSearch final : public Strategy {
     if (state_.phase == Phase::evolve) {
       if (budget.evaluations_left > 1 && budget.seconds_left > state_.final_seconds) return evolve(random);
       if (!is_idle()) return Wait();
-      queue_side_jobs(random);
+      queue_side_jobs(budget, random);
     }
     if (!state_.queue.empty()) {
       Trial trial = std::move(state_.queue.front());
@@ -160,7 +160,7 @@ class LayeredSearch final : public Strategy {
       searches = seconds > 0;
       if (searches) task_.note(fmt::format("Searching for {:.0f} s, then training the winner.", seconds));
     }
-    if (!searches) queue_side_jobs(random);
+    if (!searches) queue_side_jobs(budget, random);
   }
 
   Answer evolve(Random& random) {
@@ -169,7 +169,7 @@ class LayeredSearch final : public Strategy {
     return Order{job_for({std::move(next->child), static_cast<double>(settings_.candidate_images), next->age}, 1)};
   }
 
-  void queue_side_jobs(Random& random) {
+  void queue_side_jobs(const Budget& budget, Random& random) {
     state_.phase = Phase::side_jobs;
     const Member& winner = generations_.winner();
     state_.training.child = breeder_.copy(winner, random);
@@ -182,10 +182,10 @@ class LayeredSearch final : public Strategy {
     // What evolution added: its winner and its best seed, both new, on the same images.
     state_.seed_won = expressed(winner.genome) == expressed(generations_.best_seed().genome);
     if (!state_.seed_won) {
+      const double images = duel_images(settings_, task_, budget.seconds_left, state_.training.images_per_second);
       for (auto child :
            {from_scratch(winner.genome, "duel_winner"), from_scratch(generations_.best_seed().genome, "duel_seed")}) {
-        if (child)
-          state_.queue.push_back({std::move(*child), kDuelLength * static_cast<double>(settings_.candidate_images)});
+        if (child) state_.queue.push_back({std::move(*child), images});
       }
     }
 
