@@ -195,7 +195,7 @@ TEST(Layered, EachAgeIncludesItsUnchangedParentAndRandomSearchInheritsNothing) {
 
 TEST(Layered, KeepsOnlyAugmentationsThatLeaveEveryClassRecognisable) {
   const Score unchanged{0, {100, 100}, {95, 95}};
-  std::vector<Score> trials(augmentation_trials().size(), {0, {100, 100}, {93, 90}});
+  std::vector<Score> trials(augmentation_trials({1, 28, 28}).size(), {0, {100, 100}, {93, 90}});
   trials[0].correct = {95, 30};
   const Augmentation chosen = harmless_augmentation(unchanged, trials);
   EXPECT_EQ(chosen.flip_x, 0);

@@ -20,7 +20,7 @@ struct Kind {
 
 constexpr std::array kKinds{
     Kind{"flip_x", &Augmentation::flip_x, 1, 0.5},       Kind{"flip_y", &Augmentation::flip_y, 1, 0.5},
-    Kind{"shift", &Augmentation::shift, 0.08, 0.11},     Kind{"affine", &Augmentation::affine, 0.14, 0.16},
+    Kind{"shift", &Augmentation::shift, 0.04, 0.09},     Kind{"affine", &Augmentation::affine, 0.14, 0.16},
     Kind{"lighting", &Augmentation::lighting, 0.2, 0.2}, Kind{"erase", &Augmentation::erase, 0.35, 0.45}};
 
 // Any change costs a network that has not seen it something. Wrong labels win only when they near half of a class.
@@ -48,9 +48,13 @@ double safe_strength(const Kind& kind, const Score& unchanged, const Score& chan
 
 }  // namespace
 
-std::vector<Augmentation> augmentation_trials() {
+std::vector<Augmentation> augmentation_trials(const Shape& image) {
   std::vector<Augmentation> trials(kKinds.size());
   for (int i = 0; i < count_of(kKinds); ++i) trials[i].*kKinds[i].field = kKinds[i].trial;
+  for (Augmentation& trial : trials) {
+    if (trial.shift > 0)
+      trial.shift = std::max(trial.shift, 1.0 / std::max(image.height, image.width));  // a whole pixel
+  }
   return trials;
 }
 

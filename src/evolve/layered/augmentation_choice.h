@@ -9,8 +9,8 @@
 
 namespace evoconv {
 
-/// One kind of change each, at full strength, for a network that has never seen any.
-std::vector<Augmentation> augmentation_trials();
+/// One kind of change each, for a network that has never seen any.
+std::vector<Augmentation> augmentation_trials(const Shape& image);
 
 /// The kinds under which that network still finds every class. The others would teach wrong labels.
 Augmentation harmless_augmentation(const Score& unchanged, std::span<const Score> trials);

@@ -226,7 +226,8 @@ class LayeredSearch final : public Strategy {
             .scoring = {.images = task_.validation_images},
             .threads = threads};
     job.end = job.recipe.length;
-    if (state_.phase == Phase::probe && settings_.choose_augmentation) job.scoring.trials = augmentation_trials();
+    if (state_.phase == Phase::probe && settings_.choose_augmentation)
+      job.scoring.trials = augmentation_trials(task_.input.image);
     state_.pending.emplace(job.id, std::move(trial));
     return job;
   }
