@@ -210,7 +210,7 @@ TEST(Layered, UnderAClockTheFinalTrainingGetsItsShareAndEndsOnTime) {
   for (const int images_in_class : {50, 20000}) {
     Task task = small_task();
     task.class_counts.assign(4, images_in_class);
-    task.seconds = 20;
+    task.seconds = 40;
     const auto strategy = layered_search({}, task);
     double left = task.seconds;
     std::map<std::string, double> spent;
@@ -223,7 +223,7 @@ TEST(Layered, UnderAClockTheFinalTrainingGetsItsShareAndEndsOnTime) {
       spent[strategy->tell(std::move(result)).value_or(Candidate()).origin] += seconds;
     }
     EXPECT_NEAR(left, 0, 0.2);
-    EXPECT_GT(spent["final"], images_in_class == 50 ? 1.5 : 18);
+    EXPECT_GT(spent["final"], images_in_class == 50 ? 3 : 36);
     EXPECT_EQ(spent.contains("copy"), images_in_class == 50);
   }
 }

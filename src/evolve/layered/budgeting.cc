@@ -44,7 +44,7 @@ Envelope search_envelope(const LayeredSettings& settings, const Task& task, doub
 double search_seconds(const LayeredSettings& settings, const Task& task, double seconds_left,
                       double images_per_second) {
   constexpr double kFewestUsefulImages = 200e3;
-  constexpr double kFewestCandidates = 12;
+  constexpr double kFewestCandidates = 12 + 3 * kSeedLength;
   constexpr double kSmallestFinalShare = 0.1;
   const double useful =
       std::max(settings.saturation_epochs * static_cast<double>(task.training_images()), kFewestUsefulImages);

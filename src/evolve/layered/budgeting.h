@@ -6,6 +6,10 @@
 
 namespace evoconv {
 
+/// Seeds train for this many candidates' time. They differ the most, and the shape that starts fastest seldom ends
+/// best.
+inline constexpr double kSeedLength = 4;
+
 /// Effort a second on a modest machine. The probe measures the real figure.
 double nominal_speed(const Task& task);
 

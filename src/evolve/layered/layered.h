@@ -22,7 +22,7 @@ struct LayeredSettings {
   int population = 2;
   int brood = 6;
   std::int64_t candidate_images = 50000;
-  double saturation_epochs = 100;
+  double saturation_epochs = 250;
   double epochs = 20;
   double effort = 0;
   double margin = 0.5;

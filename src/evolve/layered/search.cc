@@ -166,7 +166,8 @@ class LayeredSearch final : public Strategy {
   Answer evolve(Random& random) {
     std::optional<Generations::Offspring> next = generations_.next(random);
     if (!next) return Wait();
-    return Order{job_for({std::move(next->child), static_cast<double>(settings_.candidate_images), next->age}, 1)};
+    const double images = static_cast<double>(settings_.candidate_images) * (next->age == 0 ? kSeedLength : 1);
+    return Order{job_for({std::move(next->child), images, next->age}, 1)};
   }
 
   void queue_side_jobs(const Budget& budget, Random& random) {
