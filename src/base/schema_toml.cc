@@ -74,7 +74,7 @@ void Schema::load(const Path& file) {
   for_each_leaf(table, "", [&](const std::string& key, const toml::node& node) {
     try {
       std::ostringstream typed;
-      typed << toml::node_view(node);
+      typed << (node.is_string() ? "the quoted text " : "") << toml::node_view(node);
       apply(find(key), value_of(node), typed.str());
     } catch (const InputError& error) {
       refuse("{}, line {}: {}", file.string(), node.source().begin.line, error.what());
