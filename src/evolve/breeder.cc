@@ -65,7 +65,10 @@ std::optional<Graph> Breeder::lower(const Genome& genome) const {
 std::optional<Child> Breeder::raise(Member member, Random& random) const {
   std::optional<Graph> graph = lower(member.genome);
   if (!graph) return std::nullopt;
-  Child child{std::move(member), std::move(*graph)};
+  return with_weights({std::move(member), std::move(*graph)}, random);
+}
+
+Child Breeder::with_weights(Child child, Random& random) const {
   child.learn(space_.inherit(child.graph, child.member.weights, random));
   return child;
 }
@@ -128,7 +131,7 @@ std::optional<Child> Breeder::try_crossover(const Member& fitter, const Member& 
 std::optional<Child> Breeder::finish(Member child, std::span<const Member* const> parents,
                                      std::span<const std::pair<Id, Id>> heirs, Random& random) const {
   space_.adjust(child.genome);
-  const std::optional<Graph> graph = lower(child.genome);
+  std::optional<Graph> graph = lower(child.genome);
   if (!graph) return std::nullopt;
   for (const Member* parent : parents) {
     if (demands_change && lower(parent->genome) == graph) return std::nullopt;
@@ -136,7 +139,7 @@ std::optional<Child> Breeder::finish(Member child, std::span<const Member* const
     if (settings_.inherit_weights) child.weights.insert(parent->weights.begin(), parent->weights.end());
   }
   for (const auto& [ancestor, heir] : heirs) space_.bequeath(child.weights, ancestor, heir);
-  return raise(std::move(child), random);
+  return with_weights({std::move(child), std::move(*graph)}, random);
 }
 
 }  // namespace evoconv

@@ -74,6 +74,7 @@ class Breeder {
   [[nodiscard]] std::optional<Child> try_crossover(const Member& fitter, const Member& other, Random& random) const;
   [[nodiscard]] std::optional<Child> finish(Member child, std::span<const Member* const> parents,
                                             std::span<const std::pair<Id, Id>> heirs, Random& random) const;
+  [[nodiscard]] Child with_weights(Child child, Random& random) const;
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const;
 
   BreedingSettings settings_;

@@ -27,10 +27,6 @@ Id Innovations::edge(Id from, Id to) {
 const NodeGene& Genome::node(Id innovation) const { return find_node(nodes, innovation); }
 NodeGene& Genome::node(Id innovation) { return find_node(nodes, innovation); }
 
-bool Genome::connects(Id from, Id to) const {
-  return std::ranges::any_of(edges, [&](const EdgeGene& edge) { return edge.from == from && edge.to == to; });
-}
-
 Id Genome::add_node(Innovations& innovations, Role role, double depth, const Shape& shape) {
   nodes.push_back({innovations.node(), role, depth, shape});
   return nodes.back().innovation;

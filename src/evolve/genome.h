@@ -65,7 +65,6 @@ struct Genome {
 
   [[nodiscard]] const NodeGene& node(Id innovation) const;
   NodeGene& node(Id innovation);
-  [[nodiscard]] bool connects(Id from, Id to) const;
 
   Id add_node(Innovations& innovations, Role role, double depth, const Shape& shape);
   void add_edge(Innovations& innovations, Id from, Id to, const Link& link);

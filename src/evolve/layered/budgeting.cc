@@ -62,6 +62,11 @@ double duel_images(const LayeredSettings& settings, const Task& task, double sec
   return std::min(kDuelLength * static_cast<double>(settings.candidate_images), affordable);
 }
 
+Metric metric_for(const Task& task) {
+  if (task.metric != Metric::automatic) return task.metric;
+  return task.is_skewed() ? Metric::balanced : Metric::accuracy;
+}
+
 Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images) {
   Recipe recipe = settings.recipe;
   recipe.length = std::max<std::int64_t>(1, std::llround(images));
@@ -70,8 +75,7 @@ Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_
   const int shard = weights < kSmallNetwork ? kSmallestShard : std::max(recipe.batch / task.threads, kSmallestShard);
   recipe.shard = std::min(recipe.shard, shard);
   recipe.period = task.training_images();
-  const bool is_balanced = task.metric == Metric::balanced || (task.metric == Metric::automatic && task.is_skewed());
-  if (is_balanced && recipe.balance == 0) recipe.balance = 1;
+  if (metric_for(task) == Metric::balanced && recipe.balance == 0) recipe.balance = 1;
   return recipe;
 }
 

@@ -26,6 +26,9 @@ double search_seconds(const LayeredSettings& settings, const Task& task, double 
 /// How long the winner and the best seed are each trained anew, to measure the search's gain.
 double duel_images(const LayeredSettings& settings, const Task& task, double seconds_left, double images_per_second);
 
+/// The task's own, or else accuracy, balanced if the classes are skewed.
+Metric metric_for(const Task& task);
+
 /// The recipe for a network of that size and a schedule of that many images.
 Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images);
 

@@ -52,9 +52,7 @@ class LayeredSearch final : public Strategy {
       : settings_(std::move(settings)),
         task_(std::move(task)),
         caps_epochs_(caps_epochs),
-        metric_(task_.metric != Metric::automatic ? task_.metric
-                : task_.is_skewed()               ? Metric::balanced
-                                                  : Metric::accuracy),
+        metric_(metric_for(task_)),
         space_(task_.input),
         breeder_(settings_.breeding, space_, task_.limits),
         starting_points_(settings_, task_, space_, breeder_),
@@ -208,11 +206,12 @@ class LayeredSearch final : public Strategy {
   [[nodiscard]] double final_images() const { return settings_.epochs * static_cast<double>(task_.training_images()); }
 
   [[nodiscard]] Recipe recipe(const Graph& graph, double images) const {
-    Recipe chosen = recipe_for(settings_, task_, cost_of(graph).weights, images);
+    const std::int64_t weights = cost_of(graph).weights;
+    Recipe chosen = recipe_for(settings_, task_, weights, images);
     const auto size = static_cast<double>(task_.training_images());
     if (settings_.choose_augmentation) {
-      chosen.augmentation = dose(state_.harmless, images / size,
-                                 static_cast<double>(cost_of(graph).weights) / (size * state_.probe_error));
+      chosen.augmentation =
+          dose(state_.harmless, images / size, static_cast<double>(weights) / (size * state_.probe_error));
     }
     return chosen;
   }
