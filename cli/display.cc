@@ -45,7 +45,7 @@ Observer Display::observer() {
   (void)std::signal(SIGINT, on_signal);
   (void)std::signal(SIGTERM, on_signal);
   return {[this](const std::string& text) { note(text); }, [this](const Progress& progress) { show(progress); },
-          [] { return was_interrupted.load(); }};
+          [this](auto... count) { show_count(count...); }, [] { return was_interrupted.load(); }};
 }
 
 void Display::note(const std::string& text) {
@@ -63,6 +63,17 @@ void Display::show(const Progress& progress) {
     if (next_line_ > 0) note(progress_text(progress));
     next_line_ = progress.seconds + std::clamp(progress.seconds / 4, 5.0, 300.0);
   }
+}
+
+void Display::show_count(std::string_view step, std::int64_t done, std::int64_t total) {
+  constexpr int kBar = 30;
+  const auto now = std::chrono::steady_clock::now();
+  if (total == 0 || now - last_count_ < std::chrono::milliseconds(is_terminal_ ? 100 : 5000)) return;
+  last_count_ = now;
+  const std::int64_t filled = std::min(done, total) * kBar / total;
+  if (!is_terminal_) return note(fmt::format("{} {}/{}", step, done, total));
+  fmt::print(stderr, "\r{} [{:#<{}}{:<{}}] {}/{}\033[K", step, "", filled, "", kBar - filled, done, total);
+  has_live_line_ = true;
 }
 
 void Display::erase_line() {

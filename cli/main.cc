@@ -7,6 +7,7 @@
 
 #include "display.h"
 #include "evoconv/evoconv.h"
+#include "predictions.h"
 #include "text.h"
 
 namespace evoconv::cli {
@@ -24,6 +25,7 @@ class Program {
     add_search();
     add_train();
     add_eval();
+    add_predict();
     add_inspect();
     add_bench();
     add_settings();
@@ -55,14 +57,24 @@ class Program {
         {"metric", {"NAME", "accuracy, balanced or loss"}},
         {"device", {"NAME", "auto or cpu"}},
         {"threads", {"N", "By default, all that this process may use"}},
-        {"seed", {"N", "Of all random choices"}}};
+        {"seed", {"N", "Of all random choices"}},
+        {"data.size", {"HxW", "That images are fitted to; by default chosen from them"}},
+        {"data.crop", {"X,Y,W,H", "The part of each image to use"}},
+        {"data.labels", {"WHERE", "outer or inner folder, or a column or array by name"}},
+        {"data.group_by", {"WHAT", "Images that stay on one side of a split: folder, a column or a regex"}}};
     CLI::App& command = *app_.add_subcommand(name, help);
     for (const std::string& key : flags) {
-      std::string flag = "--" + key;
+      if (key == "data.grey") {
+        command.add_flag_callback(
+            "--grey", [this] { options_.assignments.emplace_back("data.grey=true"); }, "Drop colour");
+        continue;
+      }
+      std::string flag = "--" + key.substr(key.find('.') + 1);
       std::ranges::replace(flag, '_', '-');
       const auto assign = [this, key, flag](const std::string& value) {
         // As a setting, zero means "no limit", which nobody means by typing it here.
-        if (key != "seed" && value.starts_with('0') && value.find_first_of("123456789") == std::string::npos) {
+        if (key != "seed" && !key.starts_with("data.") && value.starts_with('0') &&
+            value.find_first_of("123456789") == std::string::npos) {
           throw InputError(fmt::format("{} must be more than zero", flag));
         }
         options_.assignments.push_back(fmt::format("{}={}", key, value));
@@ -79,7 +91,10 @@ class Program {
   }
 
   static void add_data(CLI::App& command, DataPaths& paths) {
-    command.add_option("DATA", paths.data, "IDX files, or a folder of images for each class")->required();
+    command
+        .add_option("DATA", paths.data,
+                    "A folder, table, array file or archive; or mnist, fashion-mnist, cifar10, cifar100")
+        ->required();
     command.add_option("--validation", paths.validation, "Images that choose the model")->type_name("DATA");
     command.add_option("--test", paths.test, "Images scored once at the end, or none")->type_name("DATA");
   }
@@ -104,9 +119,10 @@ class Program {
   }
 
   void add_search() {
-    CLI::App& command = add_command(
-        "search", "Evolve and train a network",
-        {"strategy", "time", "evaluations", "max_weights", "max_macs", "metric", "device", "threads", "seed"});
+    CLI::App& command =
+        add_command("search", "Evolve and train a network",
+                    {"strategy", "time", "evaluations", "max_weights", "max_macs", "metric", "device", "threads",
+                     "seed", "data.size", "data.crop", "data.grey", "data.labels", "data.group_by"});
     add_data(command, search_.data);
     command.add_option("--out", search_.out, "A new folder; by default runs/<data name>-<n>")->type_name("RUN");
     command.add_option("--from", search_.from, "Start from this model")->type_name("MODEL");
@@ -117,8 +133,9 @@ class Program {
   }
 
   void add_train() {
-    CLI::App& command = add_command("train", "Train a model further, or anew",
-                                    {"time", "epochs", "metric", "device", "threads", "seed"});
+    CLI::App& command = add_command(
+        "train", "Train a model further, or anew",
+        {"time", "epochs", "metric", "device", "threads", "seed", "data.crop", "data.labels", "data.group_by"});
     command.add_option("MODEL", train_.model, "A model or a run")->required();
     add_data(command, train_.data);
     command.add_option("--out", train_.out, "A new file")->type_name("MODEL")->required();
@@ -128,22 +145,46 @@ class Program {
   }
 
   void add_eval() {
-    CLI::App& command = add_command("eval", "Score a model on labelled images", {"device", "threads"});
+    CLI::App& command = add_command("eval", "Score a model on labelled images",
+                                    {"device", "threads", "data.crop", "data.labels", "data.group_by"});
     command.add_option("MODEL", eval_.model, "A model or a run")->required();
     command.add_option("DATA", eval_.data, "Labelled images")->required();
     command.add_option("--split", eval_.split, "train, validation, test or all");
     command.callback([this] {
       eval_.options = options();
-      print(evaluate(eval_), evaluation_text);
+      const Json result = evaluate(eval_, Display().observer());
+      print(result, evaluation_text);
+    });
+  }
+
+  void add_predict() {
+    CLI::App& command = add_command("predict", "Classify images", {"device", "threads", "data.crop"});
+    command.add_option("MODEL", predict_.model, "A model or a run")->required();
+    command.add_option("PATH", predict_.paths, "Images, folders, archives, .npy files or tables of pixel rows")
+        ->required();
+    command.add_flag("--probabilities", wants_probabilities_, "Add each class's probability");
+    command.callback([this] {
+      predict_.options = options();
+      PredictionPrinter printer(wants_json_, wants_probabilities_);
+      Display display;
+      const auto print_batch = [&](const Predictions& batch) {
+        display.erase_line();
+        printer.print(batch);
+      };
+      predict(predict_, print_batch, display.observer());
     });
   }
 
   void add_inspect() {
-    CLI::App& command = add_command("inspect", "Show what is in data, a model or a run", {"strategy"});
+    CLI::App& command =
+        add_command("inspect", "Show what is in data, a model or a run",
+                    {"strategy", "threads", "data.size", "data.crop", "data.grey", "data.labels", "data.group_by"});
     command.add_option("PATH", inspected_, "Data, a model or a run")->required();
     command.add_flag("--shape", wants_shape_, "Print a model's network as a SHAPE.json");
     command.callback([this] {
-      wants_shape_ ? print(network_shape(inspected_), nullptr) : print(inspect(inspected_, options()), inspection_text);
+      const Json result =
+          wants_shape_ ? network_shape(inspected_) : inspect(inspected_, options(), Display().observer());
+      print(result, wants_shape_ ? nullptr : inspection_text);
     });
   }
 
@@ -173,6 +214,8 @@ class Program {
   std::vector<std::string> assignments_;
   bool wants_json_ = false;
   bool wants_shape_ = false;
+  bool wants_probabilities_ = false;
+  PredictRequest predict_;
   SearchRequest search_;
   TrainRequest train_;
   EvalRequest eval_;
@@ -195,6 +238,8 @@ int main(int argc, char** argv) {
     return Program().run(argc, argv);
   } catch (const evoconv::InputError& error) {
     return complain(error.what(), wrong_input);
+  } catch (const evoconv::Interrupted& error) {
+    return complain(error.what(), interrupted);
   } catch (const std::bad_alloc&) {
     return complain("out of memory; use fewer or smaller images, or fewer threads", failed);
   } catch (const std::exception& error) {

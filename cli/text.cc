@@ -32,6 +32,17 @@ std::string size_text(const Json& report) {
   return fmt::format("{} weights, {} multiply-adds an image", plain(report.at("weights")), plain(report.at("macs")));
 }
 
+std::string input_text(const Json& report) {
+  std::string text = joined(report.at("input"), "x") + " (channels x height x width)";
+  if (const Json& crop = report.at("preprocessing").at("crop"); !crop.is_null()) {
+    text += ", from the crop " + joined({crop["x"], crop["y"], crop["width"], crop["height"]}, ",");
+  }
+  if (const Json& range = report["preprocessing"].at("range"); !range.is_null()) {
+    text += fmt::format(", of values from {:g} to {:g}", range["low"].get<double>(), range["high"].get<double>());
+  }
+  return text;
+}
+
 std::string gain_text(const Json& run) {
   if (run.at("operators").empty()) return "did not run, since training made better use of the budget";
   const Json& gain = run.at("gain_over_seeds");
@@ -41,7 +52,10 @@ std::string gain_text(const Json& run) {
 }
 
 std::string data_text(const Json& data) {
-  std::string text = row("Images", joined(data.at("input"), "x") + " (channels x height x width)");
+  std::string text = row("Input", input_text(data));
+  const Json& sizes = data.at("original_sizes");
+  text += row("Originals", fmt::format("{}x{} to {}x{}", plain(sizes.at("smallest")[1]), plain(sizes["smallest"][2]),
+                                       plain(sizes.at("largest")[1]), plain(sizes["largest"][2])));
   text += fmt::format("\n{:>10} {:>10} {:>10}  class\n", "train", "validation", "test");
   const auto line = [&](const auto& count, const std::string& name) {
     text += fmt::format("{:>10} {:>10} {:>10}  {}\n", plain(count("train")), plain(count("validation")),
@@ -51,14 +65,16 @@ std::string data_text(const Json& data) {
     line([&](const char* split) { return data.at("class_counts").at(split).at(i); }, data.at("classes")[i]);
   }
   line([&](const char* split) { return data.at("images").at(split); }, "(all)");
+  line([&](const char* split) { return data.at("duplicates").at(split); }, "(copies of a training image)");
+  line([&](const char* split) { return data.at("near_duplicates").at(split); }, "(near-copies, or of one group)");
+  for (const Json& warning : data.at("warnings")) text += row("Warning", plain(warning));
   for (const Json& file : data.at("skipped"))
     text += row("Skipped", plain(file.at("path")) + ": " + plain(file.at("reason")));
   return text;
 }
 
 std::string model_text(const Json& model) {
-  return row("Strategy", plain(model.at("strategy"))) +
-         row("Input", joined(model.at("input"), "x") + " (channels x height x width)") +
+  return row("Strategy", plain(model.at("strategy"))) + row("Input", input_text(model)) +
          row("Classes", joined(model.at("classes"), ", ")) + row("Size", size_text(model)) +
          row("Graph", fmt::format("{} nodes, {} convolutions, {} poolings", plain(model.at("nodes")),
                                   plain(model.at("convolutions")), plain(model.at("poolings"))));

@@ -18,7 +18,10 @@ register_operators(evoconv_evolve exact_operators evolve/exact/operators)
 register_operators(evoconv_evolve layered_operators evolve/layered/operators)
 
 add_layer(search USES evolve)
-add_layer(readers USES data LINKS ZLIB::ZLIB PkgConfig::spng PkgConfig::turbojpeg)
+add_layer(readers USES data LINKS ZLIB::ZLIB LibArchive::LibArchive ${CSV_LIBRARY} CURL::libcurl OpenSSL::Crypto
+  PkgConfig::exif PkgConfig::spng PkgConfig::turbojpeg ${CMAKE_DL_LIBS})
+# libvips is loaded when an image needs it, so only its headers are used here.
+target_include_directories(evoconv_readers SYSTEM PRIVATE ${vips_INCLUDE_DIRS} ${CSV_INCLUDE_DIR})
 
 add_layer(api USES search readers)
 target_compile_definitions(evoconv_api PRIVATE EVOCONV_VERSION="${PROJECT_VERSION}")

@@ -16,4 +16,10 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// The caller asked to stop, and there is no result yet.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("interrupted") {}
+};
+
 }  // namespace evoconv

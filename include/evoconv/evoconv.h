@@ -6,6 +6,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct Progress {
 struct Observer {
   std::function<void(const std::string&)> note = [](const std::string& /*text*/) {};
   std::function<void(const Progress&)> progress = [](const Progress& /*progress*/) {};
+  /// Of a step that is counted and not timed, such as "Loading". The total is 0 while it is unknown.
+  std::function<void(std::string_view step, std::int64_t done, std::int64_t total)> counted = [](auto...) {};
   /// Once true, the work ends soon and its best model is kept.
   std::function<bool()> interrupted = [] { return false; };
 };
@@ -63,6 +66,19 @@ struct EvalRequest {
   Options options{};
 };
 
+struct PredictRequest {
+  std::filesystem::path model{};
+  std::vector<std::filesystem::path> paths{};  ///< images, folders, archives, .npy files or tables of pixel rows
+  Options options{};
+};
+
+/// Some images' answers. The spans last until the callback returns.
+struct Predictions {
+  std::span<const std::string> classes;
+  std::span<const std::string> paths;
+  std::span<const float> probabilities;  ///< a row of classes for each path
+};
+
 struct BenchRequest {
   std::filesystem::path network{};  ///< a shape file, a model or a run
   int batch = 64;
@@ -73,11 +89,14 @@ struct BenchRequest {
 
 nlohmann::json search(const SearchRequest& request, const Observer& observer = {});
 nlohmann::json train(const TrainRequest& request, const Observer& observer = {});
-nlohmann::json evaluate(const EvalRequest& request);
+nlohmann::json evaluate(const EvalRequest& request, const Observer& observer = {});
+/// Calls `use` batch by batch. Unreadable files are noted and passed over, and are an error if they are many.
+void predict(const PredictRequest& request, const std::function<void(const Predictions&)>& use,
+             const Observer& observer = {});
 nlohmann::json benchmark(const BenchRequest& request);
 
 /// Of data, a model or a run. The field "kind" says which.
-nlohmann::json inspect(const std::filesystem::path& path, const Options& options = {});
+nlohmann::json inspect(const std::filesystem::path& path, const Options& options = {}, const Observer& observer = {});
 /// A model's network without its weights, as `benchmark` reads it.
 nlohmann::json network_shape(const std::filesystem::path& model);
 

@@ -19,8 +19,7 @@ struct Selection {
 /// Data without a test split is either new, and then all of it counts, or what the model was trained on, and then the
 /// part that its search held out does.
 Selection select(Dataset& data, const Model& model, const Settings& settings, std::string name) {
-  std::vector<int> all(data.images.count());
-  std::iota(all.begin(), all.end(), 0);
+  const std::vector<int> all = data.all_images();
   if (name.empty()) {
     name = "test";
     if (data[Split::test].empty() && count_sketched(model.trained_on, data.images, all) == 0) name = "all";
@@ -80,11 +79,13 @@ Json per_class_report(std::vector<float> logits, const std::vector<int>& labels,
 
 }  // namespace
 
-Json evaluate(const EvalRequest& request) {
+Json evaluate(const EvalRequest& request, const Observer& observer) {
   const Model model = load_model(model_file(request.model));
   const Settings settings = settings_for(request, model);
-  Dataset data = read_dataset(request.data, settings.thread_count());
-  match_model(data, model);
+  ReadOptions options = read_options(settings, observer);
+  options.fixed = preparer_of(model, settings);
+  Dataset data = read_dataset(request.data, options);
+  put_classes_first(data, model.classes);
   Selection selection = select(data, model, settings, request.split);
 
   std::map<std::string, int> unknown;

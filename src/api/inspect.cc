@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 /// A safetensors header starts after its eight-byte length.
 bool is_model_file(const Path& path) {
   std::ifstream file(path, std::ios::binary);
-  return path.extension() == ".safetensors" || file.seekg(8).get() == '{';
+  return path.extension() == ".safetensors" || (file.seekg(7).get() == 0 && file.get() == '{');
 }
 
 Json inspect_model(const Path& file) {
@@ -27,6 +27,7 @@ Json inspect_model(const Path& file) {
           {"strategy", model.strategy},
           {"classes", model.classes},
           {"input", graph.input.image},
+          {"preprocessing", model.preprocessing},
           {"weights", cost.weights},
           {"macs", cost.macs},
           {"nodes", graph.nodes.size()},
@@ -45,12 +46,21 @@ Json inspect_run(const Path& folder) {
   return result;
 }
 
-Json inspect_data(const Path& path, const Settings& settings) {
-  Dataset data = read_dataset(path, settings.thread_count());
-  complete_splits(data, settings);
-  Json report{{"kind", "data"}, {"classes", data.classes}, {"input", data.images.shape}, {"skipped", Json::array()}};
+Json inspect_data(const Path& path, const Settings& settings, const Observer& observer) {
+  Dataset data = read_dataset(path, read_options(settings, observer));
+  const Duplicates duplicates = complete_and_check(data, settings);
+  Json report{{"kind", "data"},
+              {"classes", data.classes},
+              {"input", data.images.shape},
+              {"skipped", Json::array()},
+              {"preprocessing", data.preprocessing},
+              {"warnings", data.warnings}};
+  report["original_sizes"] = {{"smallest", data.smallest}, {"largest", data.largest}};
   for (const Split split : kSplits) {
     report["images"][std::string(name_of(split))] = data[split].size();
+    report["duplicates"][std::string(name_of(split))] = duplicates.copies[static_cast<int>(split)];
+    report["near_duplicates"][std::string(name_of(split))] =
+        duplicates.relatives[static_cast<int>(split)] - duplicates.copies[static_cast<int>(split)];
     report["class_counts"][std::string(name_of(split))] = data.class_counts(split);
   }
   for (const SkippedFile& file : data.skipped)
@@ -60,10 +70,10 @@ Json inspect_data(const Path& path, const Settings& settings) {
 
 }  // namespace
 
-Json inspect(const Path& path, const Options& options) {
+Json inspect(const Path& path, const Options& options, const Observer& observer) {
   if (fs::exists(path / kResultFile) && fs::exists(path / kBestModelFile)) return inspect_run(path);
   if (fs::exists(model_file(path)) && is_model_file(model_file(path))) return inspect_model(model_file(path));
-  return inspect_data(path, resolve(options));
+  return inspect_data(path, resolve(options), observer);
 }
 
 Json network_shape(const Path& model) { return shape_json(load_model(model_file(model)).network.graph); }

@@ -14,84 +14,120 @@ namespace evoconv {
 namespace {
 
 /// The other data's split of that name, or all of it if it has none.
-void replace_split(Dataset& data, Split split, const Path& path, int threads) {
-  const Dataset other = read_dataset(path, threads);
-  std::vector<int> all(other.images.count());
-  std::iota(all.begin(), all.end(), 0);
+void replace_split(Dataset& data, Split split, const Path& path, ReadOptions options) {
+  options.fixed = {data.images.shape, data.preprocessing};
+  const Dataset other = read_dataset(path, options);
   data[split].clear();
-  try {
-    append_images(data, split, other, other[split].empty() ? all : other[split]);
-  } catch (const InputError& error) {
-    refuse("cannot use {} as the {} split: {}", path.string(), name_of(split), error.what());
-  }
+  append_images(data, split, other, other[split].empty() ? other.all_images() : other[split]);
 }
 
-void check_classes(const Dataset& data, const Path& path, const Observer& observer) {
-  const std::vector<int> trained = data.class_counts(Split::train);
-  const std::vector<int> validated = data.class_counts(Split::validation);
-  if (std::ranges::count_if(trained, [](int count) { return count > 0; }) < 2) {
+void check_trainable(const Dataset& data, const Path& path) {
+  if (std::ranges::count_if(data.class_counts(Split::train), [](int count) { return count > 0; }) < 2) {
     refuse("the training images of {} are all of one class; a classifier needs two or more", path.string());
   }
   if (data[Split::validation].empty()) {
-    refuse("{} has too few distinct images to hold any out for validation; add images or give --validation",
-           path.string());
+    refuse("{} has too few distinct {} to hold any out for validation; add some, or give --validation", path.string(),
+           data.groups.empty() ? "images" : "groups in a class, by --group-by,");
   }
+}
+
+void warn_of_missing_classes(Dataset& data) {
+  const std::vector<int> trained = data.class_counts(Split::train);
+  const std::vector<int> validated = data.class_counts(Split::validation);
   for (int label = 0; label < count_of(trained); ++label) {
     if (trained[label] == 0) {
-      observer.note(
-          fmt::format("Warning: class '{}' has no training images, so it cannot be learnt.", data.classes[label]));
+      data.warnings.push_back(
+          fmt::format("class '{}' has no training images, so it cannot be learnt", data.classes[label]));
     } else if (validated[label] == 0) {
-      observer.note(fmt::format("Warning: class '{}' has no validation images.", data.classes[label]));
+      data.warnings.push_back(fmt::format("class '{}' has {} training image(s) and none for validation",
+                                          data.classes[label], trained[label]));
     }
   }
 }
 
 }  // namespace
 
+ReadOptions read_options(const Settings& settings, const Observer& observer) {
+  return {settings.data,
+          settings.thread_count(),
+          {},
+          [&observer](std::string_view step, std::int64_t done, std::int64_t total) {
+            if (observer.interrupted()) throw Interrupted();
+            observer.counted(step, done, total);
+          }};
+}
+
+Preparer preparer_of(const Model& model, const Settings& settings) {
+  Preparer preparer{model.network.graph.input.image, model.preprocessing};
+  const Shape& input = preparer.shape;
+  const Shape size = settings.data.parsed_size().value_or(input);
+  if (size.height != input.height || size.width != input.width || (settings.data.grey && input.channels != 1)) {
+    refuse("the model takes images of {}x{} in {} channel(s), which --size and --grey cannot change", input.height,
+           input.width, input.channels);
+  }
+  if (const auto crop = settings.data.parsed_crop()) preparer.preprocessing.crop = crop;
+  return preparer;
+}
+
+std::string skip_note(const SkippedFile& file) { return fmt::format("Skipped {}: {}", file.path, file.reason); }
+
 void complete_splits(Dataset& data, const Settings& settings, bool wants_test) {
   if (!wants_test) data[Split::test].clear();
-  if (wants_test && data[Split::test].empty()) hold_out(data, Split::test, settings.test);
-  if (data[Split::validation].empty()) hold_out(data, Split::validation, settings.validation_holdout());
+  const bool lacks_test = wants_test && data[Split::test].empty();
+  const bool lacks_validation = data[Split::validation].empty();
+  if (lacks_test || lacks_validation) {
+    const Groups groups = find_groups(data, data[Split::train]);
+    data.warnings.insert(data.warnings.end(), groups.warnings.begin(), groups.warnings.end());
+    // A rare class needs validation images more than test images.
+    if (lacks_test) hold_out(data, Split::test, settings.test, groups, lacks_validation ? 2 : 1);
+    if (lacks_validation) hold_out(data, Split::validation, settings.validation_holdout(), groups);
+  }
   interleave_classes(data, Split::validation);
 }
 
-Dataset load_for_training(const DataPaths& paths, const Settings& settings, const Observer& observer) {
-  const int threads = settings.thread_count();
-  const bool wants_test = paths.test != "none";
-  Dataset data = read_dataset(paths.data, threads);
-  if (!paths.validation.empty()) replace_split(data, Split::validation, paths.validation, threads);
-  if (!paths.test.empty() && wants_test) replace_split(data, Split::test, paths.test, threads);
+Duplicates complete_and_check(Dataset& data, const Settings& settings, bool wants_test) {
+  const std::array is_given{false, !data[Split::validation].empty(), wants_test && !data[Split::test].empty()};
   complete_splits(data, settings, wants_test);
-  for (const SkippedFile& file : data.skipped) observer.note(fmt::format("Skipped {}: {}", file.path, file.reason));
-  check_classes(data, paths.data, observer);
+  Duplicates found{count_copies_of_training(data), count_relatives_of_training(data)};
   for (const Split split : {Split::validation, Split::test}) {
-    if (const int copies = count_copies_of_training(data, split); copies > 0) {
-      observer.note(
-          fmt::format("Warning: {} of the {} {} images are copies of training images, which flatters that score.",
-                      copies, data[split].size(), name_of(split)));
-    }
+    const int at = static_cast<int>(split);
+    const int copies = found.copies[at];
+    const int others = found.relatives[at] - copies;
+    const auto warn = [&](int count, const char* what) {
+      data.warnings.push_back(fmt::format("{} of the {} {} images {}, which flatters that score", count,
+                                          data[split].size(), name_of(split), what));
+    };
+    if (copies > 0) warn(copies, "are copies of training images");
+    if (others > 0 && is_given[at])
+      warn(others, data.groups.empty() ? "are near-copies of training images" : "share a group with training images");
   }
-  const Shape& shape = data.images.shape;
-  observer.note(fmt::format("{} classes, {}x{}x{}: {} training, {} validation and {} test images.", data.classes.size(),
-                            shape.channels, shape.height, shape.width, data[Split::train].size(),
-                            data[Split::validation].size(), data[Split::test].size()));
-  return data;
+  warn_of_missing_classes(data);
+  return found;
 }
 
-void match_model(Dataset& data, const Model& model) {
-  const Shape& wanted = model.network.graph.input.image;
-  const Shape& given = data.images.shape;
-  if (wanted != given) {
-    refuse("the model takes images of {}x{}x{} (channels x height x width), but these are {}x{}x{}", wanted.channels,
-           wanted.height, wanted.width, given.channels, given.height, given.width);
-  }
-  put_classes_first(data, model.classes);
+Dataset load_for_training(const DataPaths& paths, const Settings& settings, const std::optional<Model>& start,
+                          const Observer& observer) {
+  const bool wants_test = paths.test != "none";
+  ReadOptions options = read_options(settings, observer);
+  if (start) options.fixed = preparer_of(*start, settings);
+  Dataset data = read_dataset(paths.data, options);
+  if (!paths.validation.empty()) replace_split(data, Split::validation, paths.validation, options);
+  if (!paths.test.empty() && wants_test) replace_split(data, Split::test, paths.test, options);
+  complete_and_check(data, settings, wants_test);
+  for (const SkippedFile& file : data.skipped) observer.note(skip_note(file));
+  check_trainable(data, paths.data);
+  for (const std::string& warning : data.warnings) observer.note(fmt::format("Warning: {}.", warning));
+  const Shape& shape = data.images.shape;
+  observer.note(fmt::format("{} classes, at {}x{} in {} channel(s): {} training, {} validation and {} test images.",
+                            data.classes.size(), shape.height, shape.width, shape.channels, data[Split::train].size(),
+                            data[Split::validation].size(), data[Split::test].size()));
+  return data;
 }
 
 Task make_task(Dataset& data, const Settings& settings, std::optional<Model> start, const Observer& observer) {
   Input input;
   if (start) {
-    match_model(data, *start);
+    put_classes_first(data, start->classes);
     const std::vector<int> counts = data.class_counts(Split::train);
     for (int label = 0; label < count_of(start->classes); ++label) {
       if (counts[label] == 0)

@@ -8,14 +8,29 @@
 
 namespace evoconv {
 
+/// The observer must outlive the options.
+ReadOptions read_options(const Settings& settings, const Observer& observer);
+
+/// The model's own, with the settings' crop if they have one. Refuses settings that ask for another input.
+Preparer preparer_of(const Model& model, const Settings& settings);
+
+std::string skip_note(const SkippedFile& file);
+
 /// Holds out the splits that the data lacks.
 void complete_splits(Dataset& data, const Settings& settings, bool wants_test = true);
 
-/// Reads the data and gives it all its splits. Refuses data that cannot be trained on.
-Dataset load_for_training(const DataPaths& paths, const Settings& settings, const Observer& observer);
+/// By split, the images that repeat a training image.
+struct Duplicates {
+  std::array<int, kSplits.size()> copies;
+  std::array<int, kSplits.size()> relatives;  ///< also near-copies, or members of one group
+};
 
-/// Puts the model's classes first. Refuses images of another size.
-void match_model(Dataset& data, const Model& model);
+/// The same, and adds warnings about leaks between the splits and about classes that one of them lacks.
+Duplicates complete_and_check(Dataset& data, const Settings& settings, bool wants_test = true);
+
+/// Reads the data and gives it all its splits. Refuses data that cannot be trained on.
+Dataset load_for_training(const DataPaths& paths, const Settings& settings, const std::optional<Model>& start,
+                          const Observer& observer);
 
 /// With a starting model, the data is matched to it, and must have all its classes.
 Task make_task(Dataset& data, const Settings& settings, std::optional<Model> start, const Observer& observer);

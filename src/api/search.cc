@@ -99,6 +99,7 @@ class Supervisor final : public Listener {
   void save(const Front::Entry& entry, const Path& file) const {
     Model model = entry.candidate.model;
     model.trained_on = trained_on_;
+    model.preprocessing = data_.preprocessing;
     save_model(model, file);
   }
 
@@ -157,7 +158,7 @@ Json search(const SearchRequest& request, const Observer& observer) {
   Settings settings = start ? resolve(request.options, *start) : resolve(request.options);
   if (request.data.test == "none") settings.test.share = 0;
   check_run_folder(request.out);
-  Dataset data = load_for_training(request.data, settings, observer);
+  Dataset data = load_for_training(request.data, settings, start, observer);
   const auto strategy = settings.make_search(make_task(data, settings, start, observer));
 
   const Path folder = create_run_folder(request.out, request.data.data);
@@ -184,7 +185,7 @@ Json train(const TrainRequest& request, const Observer& observer) {
     model.network.weights.clear();
     model.trained_on.clear();
   }
-  Dataset data = load_for_training(request.data, settings, observer);
+  Dataset data = load_for_training(request.data, settings, model, observer);
   const auto strategy = settings.make_training(make_task(data, settings, model, observer));
   Json result = Supervisor(data, settings, observer, clock, model).run(*strategy, request.out);
   result["seconds"] = clock.seconds();

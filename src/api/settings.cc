@@ -49,6 +49,7 @@ Schema Settings::schema() {
              "Cap on that, in images; 0 is none. exact has its own share");
   schema.add("split.test_share", test.share, {0, 0.9}, "Held out if the data has no test split");
   schema.add("split.test_most", test.most, {}, "Cap on that, in images; 0 is none");
+  data.describe(schema);
   exact.describe(schema);
   layered.describe(schema);
   return schema;
@@ -90,6 +91,8 @@ Settings resolve(const Options& options, StrategyName strategy) {
   if (settings.ordered && (settings.seconds() != kNoClock || settings.job_timeout > 0)) {
     refuse("an ordered run cannot depend on the clock; give --evaluations and no --time or job_timeout");
   }
+  (void)settings.data.parsed_size();
+  (void)settings.data.parsed_crop();
   if (settings.device == Device::cuda)
     refuse("device cuda is not available: this build has no CUDA engine; use --device cpu");
   return settings;

@@ -8,6 +8,7 @@
 #include "evoconv/evoconv.h"
 #include "evolve/exact/exact.h"
 #include "evolve/layered/layered.h"
+#include "readers/options.h"
 
 namespace evoconv {
 
@@ -31,6 +32,7 @@ struct Settings {
   bool ordered = false;
   int window = 8;
   double job_timeout = 0;
+  DataSettings data;
   Holdout validation;
   Holdout test;
   ExactSettings exact;

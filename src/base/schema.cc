@@ -80,6 +80,14 @@ void Schema::add(std::string key, double& field, Bounds bounds, std::string help
   settings_.push_back(number_setting(std::move(key), field, bounds, std::move(help)));
 }
 
+void Schema::add(std::string key, std::string& field, std::string help) {
+  const auto set = [&field](const Value& value) {
+    field = std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+    return true;
+  };
+  settings_.push_back({std::move(key), std::move(help), "text", [&field] { return Value(field); }, set});
+}
+
 void Schema::add_duration(std::string key, double& seconds, std::string help) {
   Setting setting = number_setting(std::move(key), seconds, Bounds(), std::move(help));
   setting.expected = "a duration such as 90s, 10m or 1h30m";

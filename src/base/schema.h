@@ -42,6 +42,7 @@ class Schema {
   void add(std::string key, int& field, Bounds bounds, std::string help);
   void add(std::string key, std::int64_t& field, Bounds bounds, std::string help);
   void add(std::string key, double& field, Bounds bounds, std::string help);
+  void add(std::string key, std::string& field, std::string help);
   void add_duration(std::string key, double& seconds, std::string help);
 
   template <NamedEnum E>

@@ -7,14 +7,10 @@
 
 #include "base/error.h"
 #include "base/schema.h"
+#include "base/text.h"
 
 namespace evoconv {
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
 
 std::string_view table_of(std::string_view key) {
   const auto dot = key.rfind('.');
@@ -42,6 +38,14 @@ void apply(const Schema::Setting& setting, const std::optional<Schema::Value>& v
   if (!value || !setting.set(*value)) refuse("setting '{}' must be {}, not {}", setting.key, setting.expected, typed);
 }
 
+std::string spelled(auto value) { return fmt::format("{}", value); }
+
+std::string spelled(const std::string& text) {
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return quoted.str();
+}
+
 void for_each_leaf(const toml::table& table, const std::string& prefix,
                    const std::function<void(const std::string&, const toml::node&)>& visit) {
   for (const auto& [name, node] : table) {
@@ -60,7 +64,9 @@ void Schema::assign(std::string_view assignment) {
   const auto equals = assignment.find('=');
   if (equals == std::string_view::npos) refuse("'{}' has no value; write it as key=value", assignment);
   const std::string_view text = trimmed(assignment.substr(equals + 1));
-  apply(find(trimmed(assignment.substr(0, equals))), parse_value(text), fmt::format("'{}'", text));
+  const Setting& setting = find(trimmed(assignment.substr(0, equals)));
+  const bool is_bare_text = std::holds_alternative<std::string>(setting.get()) && !text.starts_with('"');
+  apply(setting, is_bare_text ? Value(std::string(text)) : parse_value(text), fmt::format("'{}'", text));
 }
 
 void Schema::load(const Path& file) {
@@ -96,10 +102,8 @@ std::string to_toml(const std::vector<Schema::Setting>& settings) {
       table = table_of(setting.key);
       text += fmt::format("\n[{}]\n", table);
     }
-    const Schema::Value value = setting.get();
-    const std::string_view quote = std::holds_alternative<std::string>(value) ? "\"" : "";
-    text += fmt::format("# {}\n{} = {}{}{}\n", setting.help, setting.key.substr(setting.key.rfind('.') + 1), quote,
-                        std::visit([](const auto& held) { return fmt::format("{}", held); }, value), quote);
+    text += fmt::format("# {}\n{} = {}\n", setting.help, setting.key.substr(setting.key.rfind('.') + 1),
+                        std::visit([](const auto& value) { return spelled(value); }, setting.get()));
   }
   return text;
 }

@@ -1,10 +1,12 @@
 #include "data/dataset.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/arithmetic.h"
-#include "base/error.h"
 
 namespace evoconv {
 namespace {
@@ -21,6 +23,24 @@ std::vector<int> places_in(std::vector<std::string>& classes, const std::vector<
 
 }  // namespace
 
+Fingerprint fingerprint_of(std::span<const std::uint8_t> bytes) {
+  Fingerprint fingerprint;
+  for (std::size_t salt = 0; salt < fingerprint.size(); ++salt) {
+    fingerprint[salt] = XXH3_64bits_withSeed(bytes.data(), bytes.size(), salt);
+  }
+  return fingerprint;
+}
+
+std::uint64_t Dataset::hash(int index, Split salt) const {
+  return (fingerprints.empty() ? fingerprint_of(images.image(index)) : fingerprints[index])[static_cast<int>(salt)];
+}
+
+std::vector<int> Dataset::all_images() const {
+  std::vector<int> all(images.count());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
 std::vector<int> Dataset::class_counts(Split split) const {
   std::vector<int> counts(classes.size());
   for (const int index : (*this)[split]) ++counts[images.labels[index]];
@@ -35,18 +55,19 @@ void put_classes_first(Dataset& data, const std::vector<std::string>& names) {
 }
 
 void append_images(Dataset& data, Split split, const Dataset& other, std::span<const int> indices) {
-  const Shape& ours = data.images.shape;
-  const Shape& theirs = other.images.shape;
-  if (ours != theirs) {
-    refuse("its images are {}x{}x{}, but the training images are {}x{}x{}", theirs.channels, theirs.height,
-           theirs.width, ours.channels, ours.height, ours.width);
-  }
   const std::vector<int> places = places_in(data.classes, other.classes);
   for (const int index : indices) data[split].push_back(data.images.count() + index);
   for (const int label : other.images.labels) data.images.labels.push_back(places[label]);
-  data.images.pixels.insert(data.images.pixels.end(), other.images.pixels.begin(), other.images.pixels.end());
-  data.sources.insert(data.sources.end(), other.sources.begin(), other.sources.end());
-  data.skipped.insert(data.skipped.end(), other.skipped.begin(), other.skipped.end());
+  const auto append = [](auto& ours, const auto& theirs) { ours.insert(ours.end(), theirs.begin(), theirs.end()); };
+  append(data.images.pixels, other.images.pixels);
+  append(data.sources, other.sources);
+  append(data.skipped, other.skipped);
+  append(data.warnings, other.warnings);
+  append(data.fingerprints, other.fingerprints);
+  if (data.groups.empty()) return;
+  for (int index = 0; index < other.images.count(); ++index) {
+    data.groups.push_back(other.groups.empty() ? other.hash(index, Split::train) : other.groups[index]);
+  }
 }
 
 ChannelStatistics channel_statistics(const Dataset& data) {

@@ -21,11 +21,12 @@ constexpr auto names_of(Norm /*tag*/) { return std::array{"none", "before_activa
 
 inline constexpr double kNormEpsilon = 1e-5;
 
-/// min(max(x, leak * x), cap). The default changes nothing.
+/// min(x * gate, cap). The gate is `leak` below zero and 1 above, or with a knee clamp(1/2 + x / (2 knee), leak, 1),
+/// which for 3 and no leak is hard-swish. The default changes nothing.
 struct Activation {
   float leak = 1;
   float cap = std::numeric_limits<float>::max();
-
+  float knee = 0;
   bool operator==(const Activation&) const = default;
 };
 

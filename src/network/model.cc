@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/arithmetic.h"
+#include "base/text.h"
 #include "network/network_json.h"
 
 namespace evoconv {
@@ -43,13 +44,15 @@ Model read_model(const Json& header, std::string_view data) {
     refuse("it is a safetensors file that evoconv did not write");
   }
   const auto field = [&](const char* key) { return header[kMetadata].at(key).get<std::string>(); };
-  if (field(kFormatKey) != std::to_string(kModelFormat)) {
-    refuse("it has format {} and this program reads format {}; upgrade evoconv", field(kFormatKey), kModelFormat);
+  const int format = parse_number<int>(field(kFormatKey)).value_or(0);
+  if (format < 1 || format > kModelFormat) {
+    refuse("it has format {} and this program reads up to format {}; upgrade evoconv", field(kFormatKey), kModelFormat);
   }
   Model model;
   Json::parse(field("graph")).get_to(model.network.graph);
   Json::parse(field("classes")).get_to(model.classes);
   Json::parse(field("trained_on")).get_to(model.trained_on);
+  if (format >= 2) Json::parse(field("preprocessing")).get_to(model.preprocessing);
   model.strategy = field("strategy");
   model.genome = field("genome");
   if (count_of(model.classes) != model.network.graph.classes()) refuse("its class names do not match its outputs");
@@ -68,6 +71,7 @@ std::string encode_model(const Model& model) {
                        {"graph", dump(model.network.graph)},
                        {"classes", dump(model.classes)},
                        {"trained_on", dump(model.trained_on)},
+                       {"preprocessing", dump(model.preprocessing)},
                        {"strategy", model.strategy},
                        {"genome", model.genome}};
   for (const Slot& slot : layout.slots()) {

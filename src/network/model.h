@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/preprocessing.h"
 #include "network/weights.h"
 
 namespace evoconv {
 
-inline constexpr int kModelFormat = 1;
+inline constexpr int kModelFormat = 2;
 
 /// A trained network with all that it takes to use it, or to evolve it further.
 struct Model {
@@ -18,6 +19,7 @@ struct Model {
   std::string strategy;
   std::string genome;                       ///< JSON that only the strategy reads
   std::vector<std::uint32_t> trained_on{};  ///< a sketch of the training images
+  Preprocessing preprocessing{};
 };
 
 /// The bytes of a safetensors file. docs/model-file.md describes it.

@@ -6,11 +6,29 @@ void to_json(Json& json, const Shape& shape) { json = {shape.channels, shape.hei
 void from_json(const Json& json, Shape& shape) { shape = {json.at(0), json.at(1), json.at(2)}; }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, y, x)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, leak, cap)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Activation, leak, cap, knee)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Node, id, role, shape, first_channel, bias, norm, activation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Convolution, kernel, stride, padding, groups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pooling, kind, window, scaled)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, image, mean, deviation, padding)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Crop, x, y, width, height)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueRange, low, high)
+
+void to_json(Json& json, const Preprocessing& preprocessing) {
+  const auto& [crop, range] = preprocessing;
+  json = {{"crop", crop ? Json(*crop) : Json()}, {"range", range ? Json(*range) : Json()}};
+}
+
+void from_json(const Json& json, Preprocessing& preprocessing) {
+  auto& [crop, range] = preprocessing = {};
+  if (!json.at("crop").is_null()) crop = json["crop"].get<Crop>();
+  if (!json.at("range").is_null()) range = json["range"].get<ValueRange>();
+  if ((crop && (crop->x < 0 || crop->y < 0 || crop->width < 1 || crop->height < 1)) ||
+      (range && !(range->low < range->high))) {
+    refuse("its crop or its range of values is empty");
+  }
+}
 
 void to_json(Json& json, const Edge& edge) {
   if (const Convolution* conv = edge.convolution()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/preprocessing.h"
 #include "network/weights.h"
 
 namespace evoconv {
@@ -11,6 +12,9 @@ void from_json(const Json& json, Shape& shape);
 void to_json(Json& json, const Graph& graph);
 /// Validates what it reads.
 void from_json(const Json& json, Graph& graph);
+
+void to_json(Json& json, const Preprocessing& preprocessing);
+void from_json(const Json& json, Preprocessing& preprocessing);
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WeightKey, kind, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tensor, shape, values)

@@ -18,7 +18,7 @@ Dataset unsplit(int count) {
 }
 
 std::set<int> held_out(Dataset data, const Holdout& holdout = {}) {
-  hold_out(data, Split::test, holdout);
+  hold_out(data, Split::test, holdout, find_groups(data, data[Split::train]));
   EXPECT_EQ(data[Split::train].size() + data[Split::test].size(), data.images.count());
   return {data[Split::test].begin(), data[Split::test].end()};
 }
@@ -26,7 +26,7 @@ std::set<int> held_out(Dataset data, const Holdout& holdout = {}) {
 TEST(Splitting, TakesAShareOfEachClassUpToTheCap) {
   Dataset data = unsplit(1200);
   EXPECT_EQ(held_out(data, {0.1, 40}).size(), 40);
-  hold_out(data, Split::validation, {1.0 / 6, 0});
+  hold_out(data, Split::validation, {1.0 / 6, 0}, find_groups(data, data[Split::train]));
   EXPECT_THAT(data.class_counts(Split::validation), ElementsAre(50, 50, 50, 50));
 }
 
@@ -48,9 +48,75 @@ TEST(Splitting, KeepsCopiesTogether) {
   for (const int index : held) EXPECT_TRUE(held.contains((index + 200) % 400));
 }
 
+/// Two classes of videos, in each of which a blob drifts over a scene of its own, under noise.
+Dataset videos(int count, int frames) {
+  Random random(0);
+  Dataset data = unsplit(0);
+  data.classes = {"a", "b"};
+  data.images.shape = {1, 32, 32};
+  for (int video = 0; video < count; ++video) {
+    const Images scene = noise_images({1, 4, 4}, 1, 1, random);
+    for (int frame = 0; frame < frames; ++frame) {
+      for (int at = 0; at < 1024; ++at) {
+        const bool is_blob = std::hypot(at % 32 - frame - 4, at / 32 - 16) < 4;
+        data.images.pixels.push_back((is_blob ? 240 : scene.pixels[at / 256 * 4 + at % 32 / 8]) * 9 / 10 +
+                                     random.below(8));
+      }
+      data[Split::train].push_back(data.images.count());
+      data.images.labels.push_back(video % 2);
+    }
+  }
+  return data;
+}
+
+TEST(Splitting, KeepsEachVideoOnOneSideAndReportsOneThatTheUserCut) {
+  Dataset data = videos(20, 20);
+  const std::set<int> held = held_out(data);
+  EXPECT_EQ(held.size(), 40);
+  for (const int index : held) EXPECT_TRUE(held.contains(index / 20 * 20 + (index + 1) % 20));
+  data[Split::test] = {data[Split::train].back()};
+  data[Split::train].pop_back();
+  EXPECT_EQ(count_copies_of_training(data)[2], 0);
+  EXPECT_EQ(count_relatives_of_training(data)[2], 1);
+}
+
+TEST(Splitting, AClassOfOneVideoIsSplitWithAWarning) {
+  const Dataset data = videos(2, 24);
+  EXPECT_THAT(find_groups(data, data[Split::train]).warnings,
+              ElementsAre(HasSubstr("class 'a'"), HasSubstr("class 'b'")));
+  EXPECT_FALSE(held_out(data).empty());
+}
+
+TEST(Splitting, FindsNearCopiesAnywhereAndLeavesOtherImagesAlone) {
+  Dataset data = videos(300, 1);
+  Dataset copies = data;
+  Random random(1);
+  for (std::uint8_t& pixel : copies.images.pixels) pixel += random.below(6);
+  append_images(data, Split::train, copies, copies[Split::train]);
+  const std::vector<int> groups = find_groups(data, data[Split::train]).of_image;
+  EXPECT_EQ(std::set(groups.begin(), groups.end()).size(), 300);
+  for (int i = 0; i < 300; ++i) EXPECT_EQ(groups[i], groups[i + 300]);
+}
+
+TEST(Splitting, TheUsersGroupsStayWholeAndEachClassIsInEverySplit) {
+  for_all_seeds(
+      [](Random& random) {
+        Dataset data = unsplit(240);
+        const int patients = random.between(3, 30);
+        const std::uint64_t salt = random.seed();
+        for (int i = 0; i < 240; ++i) data.groups.push_back(i / 4 % patients + salt);
+        const Groups groups = find_groups(data, data[Split::train]);
+        hold_out(data, Split::test, {}, groups, 2);
+        hold_out(data, Split::validation, {}, groups);
+        EXPECT_THAT(count_relatives_of_training(data), ElementsAre(testing::_, 0, 0));
+        for (const Split split : kSplits) EXPECT_THAT(data.class_counts(split), testing::Each(testing::Gt(0)));
+      },
+      30);
+}
+
 TEST(Splitting, AClassOfOneImageIsTrainedOn) {
   Dataset data = unsplit(5);
-  hold_out(data, Split::validation, {});
+  hold_out(data, Split::validation, {}, find_groups(data, data[Split::train]));
   EXPECT_THAT(data.class_counts(Split::train), ElementsAre(1, 1, 1, 1));
 }
 

@@ -14,7 +14,7 @@ namespace {
 struct Bench {
   explicit Bench(bool is_layered) : task(task_for(bars(20, 3, {2, 16, 13}))) {
     if (is_layered) {
-      auto layered = std::make_unique<LayeredSpace>(task.input);
+      auto layered = std::make_unique<LayeredSpace>(task.input, kRelu);
       layered->envelope = {{.weights = 4000}, 1e6};
       genome = seed_genome(SeedShape::mixed, *layered, layered->envelope, 3, innovations);
       space = std::move(layered);

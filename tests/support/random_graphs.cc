@@ -23,7 +23,7 @@ int add_node(Graph& graph, Node node) {
 }
 
 Node random_node(const Shape& shape, Random& random) {
-  constexpr std::array kActivations{Activation{0.1F, 1.5F}, kRelu, Activation()};
+  constexpr std::array kActivations{Activation{0.1F, 1.5F}, Activation{0.05F, 4, 1.5F}, kRelu, Activation()};
   return {.shape = shape,
           .bias = random.chance(0.3),
           .norm = static_cast<Norm>(random.below(3)),

@@ -24,17 +24,38 @@ struct Channel {
   float tilt = 0;
 };
 
-struct Rectifier {
-  Vec leak;
-  Vec cap;
+struct SharpRectifier {
+  HWY_INLINE explicit SharpRectifier(const Activation& activation)
+      : leak(splat(activation.leak)), cap(splat(activation.cap)) {}
 
   [[nodiscard]] HWY_INLINE Vec apply(Vec x) const { return hn::Min(hn::Max(x, leak * x), cap); }
   [[nodiscard]] HWY_INLINE Vec differentiate(Vec x, Vec change) const {
     return hn::IfThenElseZero(x < cap, hn::IfThenElse(x > zero(), change, leak * change));
   }
+
+  Vec leak;
+  Vec cap;
 };
 
-template <bool kActivatesFirst>
+struct SoftRectifier {
+  HWY_INLINE explicit SoftRectifier(const Activation& activation)
+      : leak(splat(activation.leak)), cap(splat(activation.cap)), slope(splat(0.5F / activation.knee)) {}
+
+  [[nodiscard]] HWY_INLINE Vec apply(Vec x) const {
+    return hn::Min(x * hn::Min(hn::Max(hn::MulAdd(x, slope, splat(0.5F)), leak), splat(1)), cap);
+  }
+  [[nodiscard]] HWY_INLINE Vec differentiate(Vec x, Vec change) const {
+    const Vec gate = hn::MulAdd(x, slope, splat(0.5F));
+    const Vec upper = hn::IfThenElse(gate < splat(1), hn::MulAdd(x, slope, gate), splat(1));
+    return hn::IfThenElseZero(x < cap, hn::IfThenElse(gate > leak, upper, leak) * change);
+  }
+
+  Vec leak;
+  Vec cap;
+  Vec slope;
+};
+
+template <bool kActivatesFirst, class Rectifier>
 class NodeKernel final : public Kernel {
  public:
   explicit NodeKernel(const KernelSpec& spec)
@@ -55,7 +76,7 @@ class NodeKernel final : public Kernel {
     if (node_.norm != Norm::none) find_norm(pass);
     const Vec* sums = pixel(wiring_.source, 0);
     Vec* values = pixel(wiring_.target, 0);
-    const Rectifier rectifier = this->rectifier();
+    const Rectifier rectifier(node_.activation);
     sweep<0>(pass, values, [=](const Channel& channel, Index i, Vec /*live*/, Vec* /*totals*/) {
       const Vec normalised = normalise(channel, centre(channel, rectifier, sums[i]));
       values[i] = kActivatesFirst ? normalised : rectifier.apply(normalised);
@@ -66,7 +87,7 @@ class NodeKernel final : public Kernel {
     if (node_.norm != Norm::none) differentiate_norm(pass);
     const Vec* sums = pixel(wiring_.source, 0);
     Vec* changes = pixel(wiring_.target_gradient, 0);
-    const Rectifier rectifier = this->rectifier();
+    const Rectifier rectifier(node_.activation);
     sweep<1>(pass, changes, [=](const Channel& channel, Index i, Vec live, Vec* totals) {
       const Vec centred = centre(channel, rectifier, sums[i]);
       Vec change = norm_output_change(channel, rectifier, centred, changes[i]) - splat(channel.mean_change);
@@ -79,10 +100,6 @@ class NodeKernel final : public Kernel {
   }
 
  private:
-  [[nodiscard]] HWY_INLINE Rectifier rectifier() const {
-    return {splat(node_.activation.leak), splat(node_.activation.cap)};
-  }
-
   static HWY_INLINE Vec centre(const Channel& channel, const Rectifier& rectifier, Vec sum) {
     if (kActivatesFirst) return rectifier.apply(sum + splat(channel.bias)) - splat(channel.mean);
     return sum - splat(channel.mean - channel.bias);
@@ -151,7 +168,7 @@ class NodeKernel final : public Kernel {
   /// Measures from a value of the channel itself, so that a large mean does not drown the variance.
   void measure(const Pass& pass) {
     const Vec* sums = pixel(wiring_.source, 0);
-    const Rectifier rectifier = this->rectifier();
+    const Rectifier rectifier(node_.activation);
     for (Index c = 0; c < std::ssize(channels_); ++c) {
       channels_[c].mean = 0;
       channels_[c].mean = hn::GetLane(centre(channels_[c], rectifier, sums[c]));
@@ -171,7 +188,7 @@ class NodeKernel final : public Kernel {
   void differentiate_norm(const Pass& pass) {
     const Vec* sums = pixel(wiring_.source, 0);
     const Vec* changes = pixel(wiring_.target_gradient, 0);
-    const Rectifier rectifier = this->rectifier();
+    const Rectifier rectifier(node_.activation);
     sweep<2>(pass, changes, [=](const Channel& channel, Index i, Vec /*live*/, Vec* totals) {
       const Vec centred = centre(channel, rectifier, sums[i]);
       const Vec change = norm_output_change(channel, rectifier, centred, changes[i]);
@@ -202,9 +219,14 @@ class NodeKernel final : public Kernel {
   Index variance_ = 0;
 };
 
+template <class Rectifier>
+KernelPtr make_node_with(const KernelSpec& spec) {
+  if (spec.node.norm == Norm::after_activation) return std::make_unique<NodeKernel<true, Rectifier>>(spec);
+  return std::make_unique<NodeKernel<false, Rectifier>>(spec);
+}
+
 KernelPtr make_node(const KernelSpec& spec) {
-  if (spec.node.norm == Norm::after_activation) return std::make_unique<NodeKernel<true>>(spec);
-  return std::make_unique<NodeKernel<false>>(spec);
+  return spec.node.activation.knee > 0 ? make_node_with<SoftRectifier>(spec) : make_node_with<SharpRectifier>(spec);
 }
 
 }  // namespace

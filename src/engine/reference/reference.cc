@@ -38,13 +38,19 @@ std::vector<Place> places_in_channel(const Shape& shape, Place images, int chann
   return places;
 }
 
+double gate(const Activation& activation, double x) {
+  if (activation.knee == 0) return x > 0 ? 1 : activation.leak;
+  return std::clamp<double>(0.5 + x / (2 * activation.knee), activation.leak, 1);
+}
+
 double activate(const Activation& activation, double x) {
-  return std::min<double>(std::max(x, activation.leak * x), activation.cap);
+  return std::min<double>(x * gate(activation, x), activation.cap);
 }
 
 double slope(const Activation& activation, double x) {
   if (x >= activation.cap) return 0;
-  return x > 0 ? 1 : activation.leak;
+  const double open = gate(activation, x);
+  return open > activation.leak && open < 1 ? open + x / (2 * activation.knee) : open;
 }
 
 double sample(const Images& images, int index, int channel, double y, double x) {

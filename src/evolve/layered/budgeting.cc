@@ -67,6 +67,15 @@ Metric metric_for(const Task& task) {
   return task.is_skewed() ? Metric::balanced : Metric::accuracy;
 }
 
+Activation activation_for(const LayeredSettings& settings, const Task& task) {
+  if (task.start) {
+    for (const Node& node : task.start->network.graph.nodes) {
+      if (node.norm != Norm::none) return node.activation;
+    }
+  }
+  return {.leak = static_cast<float>(settings.leak), .knee = static_cast<float>(settings.knee)};
+}
+
 Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images) {
   Recipe recipe = settings.recipe;
   recipe.length = std::max<std::int64_t>(1, std::llround(images));

@@ -29,6 +29,9 @@ double duel_images(const LayeredSettings& settings, const Task& task, double sec
 /// The task's own, or else accuracy, balanced if the classes are skewed.
 Metric metric_for(const Task& task);
 
+/// A starting model keeps its own, since its weights depend on it.
+Activation activation_for(const LayeredSettings& settings, const Task& task);
+
 /// The recipe for a network of that size and a schedule of that many images.
 Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images);
 

@@ -7,8 +7,6 @@
 namespace evoconv {
 namespace {
 
-constexpr float kLeak = 0.1F;
-
 using Operation = decltype(Edge::operation);
 
 /// Builds the chain of plain nodes that one edge gene stands for.
@@ -102,7 +100,7 @@ std::optional<int> halvings(Shape from, const Shape& to) {
   }
 }
 
-std::optional<Graph> lower_layers(const Genome& genome, const Input& input) {
+std::optional<Graph> lower_layers(const Genome& genome, const Input& input, const Activation& activation) {
   Graph graph{input, {}, {}};
   std::map<Id, int> index;
   for (const NodeGene& gene : nodes_by_depth(genome)) {
@@ -125,7 +123,7 @@ std::optional<Graph> lower_layers(const Genome& genome, const Input& input) {
         .id = gene.innovation * kIdsInGene, .role = gene.role, .shape = gene.shape, .bias = gene.role == Role::output};
     if (gene.role == Role::hidden) {
       node.norm = Norm::before_activation;
-      node.activation = {.leak = kLeak};
+      node.activation = activation;
     }
     index[gene.innovation] = graph.add(node);
     for (Edge& end : ends) end.to = index[gene.innovation];

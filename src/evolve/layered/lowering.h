@@ -15,8 +15,8 @@ Shape halved(const Shape& shape);
 /// How many halvings lead from one resolution to the other, if any do.
 std::optional<int> halvings(Shape from, const Shape& to);
 
-/// A hidden node is batch norm and a leaky ReLU. An edge halves the resolution as often as it must, and an edge to the
-/// output is a global average and a dense layer. Returns nothing if an edge would have to enlarge its maps.
-std::optional<Graph> lower_layers(const Genome& genome, const Input& input);
+/// A hidden node is batch norm and the activation. An edge halves the resolution as often as it must, and an edge to
+/// the output is a global average and a dense layer. Returns nothing if an edge would have to enlarge its maps.
+std::optional<Graph> lower_layers(const Genome& genome, const Input& input, const Activation& activation);
 
 }  // namespace evoconv

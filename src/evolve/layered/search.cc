@@ -53,7 +53,7 @@ class LayeredSearch final : public Strategy {
         task_(std::move(task)),
         caps_epochs_(caps_epochs),
         metric_(metric_for(task_)),
-        space_(task_.input),
+        space_(task_.input, activation_for(settings_, task_)),
         breeder_(settings_.breeding, space_, task_.limits),
         starting_points_(settings_, task_, space_, breeder_),
         generations_(settings_, breeder_) {

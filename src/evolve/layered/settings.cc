@@ -35,6 +35,8 @@ void LayeredSettings::describe(Schema& schema) {
   schema.add("layered.epochs", epochs, {0.001, 1e6}, "Of the final training, when there is no time limit");
   schema.add("layered.effort", effort, {0, 1e12},
              "Most training cost, in rough cycles an image; 0 derives it from the time");
+  schema.add("layered.leak", leak, kFraction, "Slope of the activation far below zero");
+  schema.add("layered.knee", knee, {0, 100}, "Half the width of the activation's bend; 0 is a leaky ReLU");
   schema.add("layered.margin", margin, {0, 100},
              "Standard errors by which a changed child must beat its unchanged parent");
   schema.add("layered.effort_penalty", effort_penalty, kFraction,

@@ -116,7 +116,9 @@ std::array<Link, 2> LayeredSpace::split_link(const Link& link, Random& random) c
   return {Link{is_full ? LinkType::convolution : LinkType::separable}, link};
 }
 
-std::optional<Graph> LayeredSpace::lower(const Genome& genome) const { return lower_layers(genome, input_); }
+std::optional<Graph> LayeredSpace::lower(const Genome& genome) const {
+  return lower_layers(genome, input_, activation_);
+}
 
 Weights LayeredSpace::inherit(const Graph& graph, const Weights& parents, Random& random) const {
   constexpr float kQuietLogits = 0.1F;

@@ -18,7 +18,7 @@ struct Envelope {
 /// cost, and widening one layer narrows the others.
 class LayeredSpace final : public Space {
  public:
-  explicit LayeredSpace(Input input) : input_(std::move(input)) {}
+  LayeredSpace(Input input, const Activation& activation) : input_(std::move(input)), activation_(activation) {}
 
   /// Scales all hidden layers alike, as far as `bounds` allow. If nothing fits, each gets one channel.
   void scale_to_fit(Genome& genome, const Envelope& bounds) const;
@@ -41,6 +41,7 @@ class LayeredSpace final : public Space {
   [[nodiscard]] double fullness(const Genome& genome, const Envelope& bounds) const;
 
   Input input_;
+  Activation activation_;
 };
 
 /// A nearby number of channels that the kernels' tiles divide well.

@@ -1,0 +1,127 @@
+#include "readers/download.h"
+
+#include <curl/curl.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+
+namespace evoconv {
+namespace {
+
+constexpr std::size_t kLargestDownload = 256 << 20;
+
+struct Transfer {
+  const std::string& name;
+  const ReadOptions& options;
+  std::string bytes{};
+  std::exception_ptr error{};  ///< callbacks must not throw through C
+
+  static std::size_t on_bytes(char* bytes, std::size_t /*one*/, std::size_t count, void* data) {
+    auto& self = *static_cast<Transfer*>(data);
+    if (self.bytes.size() + count > kLargestDownload) return 0;
+    self.bytes.append(bytes, count);
+    return count;
+  }
+
+  static int on_progress(void* data, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+    auto& self = *static_cast<Transfer*>(data);
+    try {
+      self.options.progress("Downloading " + self.name, done, total);
+      return 0;
+    } catch (...) {
+      self.error = std::current_exception();
+      return 1;
+    }
+  }
+};
+
+/// Returns why it failed, if it did.
+std::string fetch(const std::string& url, Transfer& transfer) {
+  constexpr long kPatience = 30;
+  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
+  std::array<char, CURL_ERROR_SIZE> reason{};
+  curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl.get(), CURLOPT_ERRORBUFFER, reason.data());
+  curl_easy_setopt(curl.get(), CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl.get(), CURLOPT_FAILONERROR, 1L);
+  curl_easy_setopt(curl.get(), CURLOPT_CONNECTTIMEOUT, kPatience);
+  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_TIME, kPatience);
+  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, Transfer::on_bytes);
+  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(curl.get(), CURLOPT_XFERINFOFUNCTION, Transfer::on_progress);
+  curl_easy_setopt(curl.get(), CURLOPT_XFERINFODATA, &transfer);
+  curl_easy_setopt(curl.get(), CURLOPT_NOPROGRESS, 0L);
+  const CURLcode code = curl_easy_perform(curl.get());
+  if (transfer.error) std::rethrow_exception(transfer.error);
+  return code == CURLE_OK ? "" : reason[0] != 0 ? reason.data() : curl_easy_strerror(code);
+}
+
+std::string sha256_of(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+}  // namespace
+
+std::optional<PublishedData> published_data(std::string_view name) {
+  const auto idx_files = [](const std::array<const char*, 4>& sums) {
+    return std::vector<PublishedData::File>{{"train-images-idx3-ubyte.gz", sums[0]},
+                                            {"train-labels-idx1-ubyte.gz", sums[1]},
+                                            {"t10k-images-idx3-ubyte.gz", sums[2]},
+                                            {"t10k-labels-idx1-ubyte.gz", sums[3]}};
+  };
+  const std::vector<PublishedData> all{
+      {"mnist", "https://storage.googleapis.com/cvdf-datasets/mnist",
+       idx_files({"440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
+                  "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
+                  "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+                  "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6"})},
+      {"fashion-mnist", "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion",
+       idx_files({"3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84",
+                  "a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845",
+                  "346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073",
+                  "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5"})},
+      {"cifar10",
+       "https://www.cs.toronto.edu/~kriz",
+       {{"cifar-10-binary.tar.gz", "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"}}},
+      {"cifar100",
+       "https://www.cs.toronto.edu/~kriz",
+       {{"cifar-100-binary.tar.gz", "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec"}}}};
+  const auto found = std::ranges::find(all, name, &PublishedData::name);
+  return found == all.end() ? std::nullopt : std::optional(*found);
+}
+
+Path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache != 0) return Path(cache) / "evoconv";
+  const char* home = std::getenv("HOME");
+  if (home == nullptr) refuse("there is no cache folder for downloads; set HOME or XDG_CACHE_HOME");
+  return Path(home) / ".cache" / "evoconv";
+}
+
+void download(const PublishedData& data, const Path& folder, const ReadOptions& options) {
+  const std::string base = options.settings.mirror.empty() ? data.url : options.settings.mirror + "/" + data.name;
+  std::vector<std::string> names;
+  for (const PublishedData::File& file : data.files) names.push_back(file.name);
+  for (const PublishedData::File& file : data.files) {
+    if (std::filesystem::exists(folder / file.name)) continue;
+    Transfer transfer{file.name, options};
+    std::string problem = fetch(base + "/" + file.name, transfer);
+    if (problem.empty() && sha256_of(transfer.bytes) != file.sha256) problem = "its checksum is not the published one";
+    if (!problem.empty()) {
+      fail("cannot download {}/{}: {}. Fetch {} some other way, into {}", base, file.name, problem,
+           fmt::join(names, ", "), folder.string());
+    }
+    std::filesystem::create_directories(folder);
+    replace_file(folder / file.name, transfer.bytes);
+  }
+}
+
+}  // namespace evoconv

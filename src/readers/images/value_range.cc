@@ -1,0 +1,70 @@
+#include "readers/images/value_range.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+
+namespace evoconv {
+
+void RangeSurvey::add(float value) {
+  // Beyond this, a difference of two values could overflow.
+  constexpr float kLargest = 1e30F;
+  constexpr std::size_t kSampleSize = 1 << 18;
+  if (!(std::abs(value) < kLargest)) {
+    saw_non_finite_ = true;
+    return;
+  }
+  low_ = std::min(low_, value);
+  high_ = std::max(high_, value);
+  are_whole_ = are_whole_ && value == std::floor(value);
+  if (until_next_-- > 0) return;
+  if (sample_.size() == kSampleSize) {
+    for (std::size_t i = 0; i < kSampleSize / 2; ++i) sample_[i] = sample_[2 * i + i % 2];
+    sample_.resize(kSampleSize / 2);
+    stride_ *= 2;
+  }
+  sample_.push_back(value);
+  until_next_ = stride_ > 1 ? stride_ : 0;  // an odd step, so that it does not follow one column
+}
+
+/// A few hot pixels must not squeeze all others into one byte.
+ValueRange RangeSurvey::bulk() const {
+  constexpr std::size_t kTail = 200;
+  constexpr float kSqueezed = 16;
+  std::vector<float> sorted = sample_;
+  std::ranges::sort(sorted);
+  const float low = sorted[sorted.size() / kTail];
+  const float high = sorted[sorted.size() - 1 - sorted.size() / kTail];
+  const float width = high - low;
+  if (width == 0 || width * kSqueezed > high_ - low_) return {low_, high_};
+  return {std::max(low_, low - width), std::min(high_, high + width)};
+}
+
+ValueRange RangeSurvey::choose() const {
+  constexpr float kFairPart = 0.25F;
+  constexpr float kSlack = 1e-3F;
+  if (is_empty()) return kByteRange;
+  if (are_whole_ && low_ >= 0 && high_ > 1 && high_ <= kByteRange.high) return kByteRange;
+  const ValueRange own = bulk();
+  for (const ValueRange& usual : {kUnitRange, kByteRange, kWordRange}) {
+    const bool is_inside = own.low >= -kSlack * usual.high && own.high <= (1 + kSlack) * usual.high;
+    if (is_inside && own.high - own.low >= kFairPart * usual.high) return usual;
+  }
+  return std::isnormal(255 / (own.high - own.low)) ? own : ValueRange{own.low, own.low + 1 + std::abs(own.low)};
+}
+
+void RangeSurvey::check(const ValueRange& trained) const {
+  if (is_empty() || (low_ == 0 && high_ == 0)) return;
+  const ValueRange own = bulk();
+  const float width = trained.high - trained.low;
+  const float reach = std::max(std::abs(own.low), std::abs(own.high));
+  const bool is_too_small = reach < std::max(std::abs(trained.low), std::abs(trained.high)) / 64;
+  const bool is_outside = own.low < trained.low - width * 0.75F || own.high > trained.high + width * 2;
+  if (is_too_small || is_outside) {
+    refuse("has values from {:g} to {:g}, but the model is fitted on values from {:g} to {:g}; rescale them to match",
+           low_, high_, trained.low, trained.high);
+  }
+}
+
+}  // namespace evoconv
