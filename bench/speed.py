@@ -28,10 +28,8 @@ def ours(shape: Path, seconds: float, *options: object) -> float:
     return float(output(EVOCONV, "bench", shape, "--json", "--seconds", seconds, *options)["images_per_second"])
 
 
-def exact_peer(shape: Path, seconds: float) -> float:
-    return (
-        float(output(sys.executable, BENCH / "peers/torch_exact.py", shape, "--seconds", seconds)) if HAS_TORCH else 0
-    )
+def shape_peer(peer: str, shape: Path, seconds: float) -> float:
+    return float(output(sys.executable, BENCH / "peers" / peer, shape, "--seconds", seconds)) if HAS_TORCH else 0
 
 
 def cnn_peer(data: Path, width: int, seconds: float, *options: str) -> float:
@@ -109,7 +107,7 @@ def time_exact(seconds: float, rounds: int) -> None:
     ratios = []
     for shape in sorted((BENCH / "networks").glob("*.json")):
         threaded = [partial(ours, shape, seconds, "--threads", threads) for threads in (1, 2)]
-        one, two, peer = medians(rounds, *threaded, partial(exact_peer, shape, seconds))
+        one, two, peer = medians(rounds, *threaded, partial(shape_peer, "torch_exact.py", shape, seconds))
         row(f"`{shape.stem}`", *beside(one, peer), f"{two / one:.2f}")
         ratios += [one / peer] if peer else []
     if ratios:
@@ -132,11 +130,26 @@ def time_cnn(data: Path, seconds: float, rounds: int) -> None:
         row(width, *beside(*speeds[:2]), *beside(*speeds[2:]))
 
 
+def time_convneat(seconds: float, rounds: int) -> None:
+    header("Shape", "GFLOP/s", "evoconv", "PyTorch", "Ratio")
+    ratios = []
+    for shape in sorted((BENCH / "networks/convneat").glob("*.json")):
+        options = "--threads", 1, "--batch", 128
+        peer = partial(shape_peer, "torch_convneat.py", shape, seconds)
+        speed, peer_speed = medians(rounds, partial(ours, shape, seconds, *options), peer)
+        once = output(EVOCONV, "bench", shape, "--json", "--seconds", 0, *options)
+        row(f"`{shape.stem}`", f"{speed * once['gflops'] / once['images_per_second']:.0f}", *beside(speed, peer_speed))
+        ratios += [speed / peer_speed] if peer_speed else []
+    if ratios:
+        row("Geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.1f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--cnn", type=Path, metavar="DATA", help="time the hand-tuned CNN on this data's image size, not EXACT's shapes"
     )
+    parser.add_argument("--convneat", action="store_true", help="time a final ConvNEAT population")
     parser.add_argument("--seconds", type=float, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
@@ -144,6 +157,8 @@ def main() -> None:
         print("This Python has no PyTorch, so the peer is left out.", file=sys.stderr)
     if args.cnn:
         time_cnn(args.cnn, args.seconds, args.rounds)
+    elif args.convneat:
+        time_convneat(args.seconds, args.rounds)
     else:
         time_exact(args.seconds, args.rounds)
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 
@@ -25,13 +26,31 @@ std::string clock_text(double seconds) {
 }
 
 std::string progress_text(const Progress& progress) {
-  std::string text = clock_text(progress.seconds);
-  if (progress.time_limit) text += "/" + clock_text(*progress.time_limit);
-  text += fmt::format("  {} evaluated", progress.evaluations);
+  std::string text = progress.time_limit ? clock_text(std::max(*progress.time_limit - progress.seconds, 0.0)) + " left"
+                                         : clock_text(progress.seconds);
+  text += fmt::format("  {}{} evaluated", progress.evaluations,
+                      progress.evaluation_limit ? fmt::format("/{}", *progress.evaluation_limit) : "");
   if (progress.validation_accuracy) {
     text +=
         fmt::format("  best {:.2f}% on validation, {} weights", 100 * *progress.validation_accuracy, progress.weights);
   }
+  return text;
+}
+
+/// The best accuracy at even times so far, from its lowest to its highest.
+std::string trend_text(const std::vector<std::pair<double, double>>& trend, double now) {
+  constexpr std::array kBars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr int kLength = 10;
+  if (trend.empty()) return "";
+  std::vector<double> values;
+  for (int i = 1; i <= kLength; ++i) {
+    const auto after = std::ranges::upper_bound(trend, std::lerp(trend[0].first, now, 1.0 * i / kLength), {},
+                                                &std::pair<double, double>::first);
+    values.push_back(std::prev(after)->second);
+  }
+  const auto [low, high] = std::ranges::minmax(values);
+  std::string text = " ";
+  for (const double value : values) text += kBars[high > low ? std::lround(7 * (value - low) / (high - low)) : 0];
   return text;
 }
 
@@ -56,7 +75,11 @@ void Display::note(const std::string& text) {
 void Display::show(const Progress& progress) {
   if (progress.seconds < next_line_) return;
   if (is_terminal_) {
-    fmt::print(stderr, "\r{}\033[K", progress_text(progress));
+    if (progress.validation_accuracy && (trend_.empty() || trend_.back().second != progress.validation_accuracy)) {
+      trend_.emplace_back(progress.seconds, *progress.validation_accuracy);
+    }
+    // With wrapping off, a narrow terminal cuts the line and does not scroll.
+    fmt::print(stderr, "\r\033[?7l{}{}\033[K\033[?7h", progress_text(progress), trend_text(trend_, progress.seconds));
     has_live_line_ = true;
     next_line_ = progress.seconds + 0.1;
   } else {

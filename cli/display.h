@@ -28,6 +28,7 @@ class Display {
   void show_count(std::string_view step, std::int64_t done, std::int64_t total);
 
   bool is_terminal_;
+  std::vector<std::pair<double, double>> trend_;  ///< seconds and best accuracy, at each change
   bool has_live_line_ = false;
   double next_line_ = 0;
   std::chrono::steady_clock::time_point last_count_ = std::chrono::steady_clock::now();

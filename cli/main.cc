@@ -2,11 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <map>
 
 #include "display.h"
-#include "evoconv/evoconv.h"
+#include "evoconv/classifier.h"
 #include "predictions.h"
 #include "text.h"
 
@@ -23,9 +24,12 @@ class Program {
     app_.require_subcommand(0, 1);
     app_.set_version_flag("--version", version());
     add_search();
+    add_resume();
     add_train();
     add_eval();
     add_predict();
+    add_export();
+    add_report();
     add_inspect();
     add_bench();
     add_settings();
@@ -48,12 +52,14 @@ class Program {
   /// Each of `flags` is a short way to write --set for the setting of that name.
   CLI::App& add_command(const std::string& name, const std::string& help, const std::vector<std::string>& flags) {
     const std::map<std::string, std::pair<std::string, std::string>> meanings = {
-        {"strategy", {"NAME", "layered (the default) or exact"}},
+        {"strategy", {"NAME", "layered (the default), exact, exact-fast or convneat"}},
         {"time", {"TIME", "For the whole command, such as 90s or 10m; 5m unless a count is given"}},
         {"evaluations", {"N", "Networks to train"}},
         {"epochs", {"N", "Passes over the data"}},
         {"max_weights", {"N", "Hard limit on trained values"}},
         {"max_macs", {"N", "Hard limit on multiply-adds for one image"}},
+        {"max_ram", {"SIZE", "Hard limit on the int8 C export's RAM, such as 64KiB"}},
+        {"max_flash", {"SIZE", "Hard limit on its flash, such as 256KiB"}},
         {"metric", {"NAME", "accuracy, balanced or loss"}},
         {"device", {"NAME", "auto or cpu"}},
         {"threads", {"N", "By default, all that this process may use"}},
@@ -64,11 +70,6 @@ class Program {
         {"data.group_by", {"WHAT", "Images that stay on one side of a split: folder, a column or a regex"}}};
     CLI::App& command = *app_.add_subcommand(name, help);
     for (const std::string& key : flags) {
-      if (key == "data.grey") {
-        command.add_flag_callback(
-            "--grey", [this] { options_.assignments.emplace_back("data.grey=true"); }, "Drop colour");
-        continue;
-      }
       std::string flag = "--" + key.substr(key.find('.') + 1);
       std::ranges::replace(flag, '_', '-');
       const auto assign = [this, key, flag](const std::string& value) {
@@ -88,6 +89,17 @@ class Program {
         ->allow_extra_args(false);
     command.add_flag("--json", wants_json_, "Print the result as JSON");
     return command;
+  }
+
+  void add_switch(CLI::App& command, const std::string& flag, const std::string& assignment, const std::string& help) {
+    command.add_flag_callback(flag, [this, assignment] { options_.assignments.push_back(assignment); }, help);
+  }
+
+  void add_precision(CLI::App& command) {
+    add_switch(command, "--int8", "precision=int8",
+               "In 8-bit integers; the default for a model made under --max-ram or --max-flash");
+    add_switch(command, "--float", "precision=float", "In floats; the default otherwise");
+    command.get_option("--int8")->excludes("--float");
   }
 
   static void add_data(CLI::App& command, DataPaths& paths) {
@@ -114,22 +126,54 @@ class Program {
   void make_model(Json (*command)(const Request&, const Observer&), Request& request) {
     request.options = options();
     const Json result = command(request, Display().observer());
-    print(result, run_text);
+    print(result, finished_run_text);
     if (result.at("stopped_by") == "interrupt") status_ = interrupted;
   }
 
   void add_search() {
     CLI::App& command =
         add_command("search", "Evolve and train a network",
-                    {"strategy", "time", "evaluations", "max_weights", "max_macs", "metric", "device", "threads",
-                     "seed", "data.size", "data.crop", "data.grey", "data.labels", "data.group_by"});
+                    {"strategy", "time", "evaluations", "max_weights", "max_macs", "max_ram", "max_flash", "metric",
+                     "device", "threads", "seed", "data.size", "data.crop", "data.labels", "data.group_by"});
     add_data(command, search_.data);
     command.add_option("--out", search_.out, "A new folder; by default runs/<data name>-<n>")->type_name("RUN");
     command.add_option("--from", search_.from, "Start from this model")->type_name("MODEL");
-    command.add_flag_callback(
-        "--ordered", [this] { options_.assignments.emplace_back("ordered=true"); },
-        "The same result on any number of threads");
+    command.add_flag("--resume", search_.resume, "Continue the run if it exists");
+    add_switch(command, "--grey", "data.grey=true", "Drop colour");
+    add_switch(command, "--ordered", "ordered=true", "The same result on any number of threads");
     command.callback([this] { make_model(search, search_); });
+  }
+
+  void add_resume() {
+    CLI::App& command = add_command("resume", "Continue a stopped run, or add to a finished one",
+                                    {"time", "evaluations", "device", "threads"});
+    command.get_option("--time")->description("From now on; by default, the rest of the run's budget");
+    command.add_option("RUN", resume_.run, "A run's folder")->required();
+    command.add_option("--data", resume_.data.data, "Where the data is now, if it has moved")->type_name("DATA");
+    command.add_option("--validation", resume_.data.validation, "Likewise")->type_name("DATA");
+    command.add_option("--test", resume_.data.test, "Likewise")->type_name("DATA");
+    command.callback([this] { make_model(resume, resume_); });
+  }
+
+  void add_export() {
+    CLI::App& command = add_command("export", "Write a model as ONNX, plain C or a drawing", {});
+    command.add_option("MODEL", model_, "A model or a run")->required();
+    command.add_option("--out", out_, "FILE.onnx, FILE.c, FILE.dot or FILE.svg")->type_name("FILE")->required();
+    add_precision(command);
+    command.callback([this] { print(Classifier(model_).export_to(out_, options()), export_text); });
+  }
+
+  void add_report() {
+    CLI::App& command = *app_.add_subcommand("report", "Write a run's report, or compare several runs");
+    command.add_option("RUN", report_.runs, "Runs' folders")->required();
+    command
+        .add_option("--out", report_.out,
+                    "FILE.html; for one run also its history as .csv, or its network as .dot or .svg")
+        ->type_name("FILE");
+    command.add_option("--candidate", report_.candidate, "Draw this candidate of the history, not the best")
+        ->type_name("ID");
+    command.add_flag("--json", wants_json_, "Print the result as JSON");
+    command.callback([this] { print(report(report_), report_text); });
   }
 
   void add_train() {
@@ -149,6 +193,7 @@ class Program {
                                     {"device", "threads", "data.crop", "data.labels", "data.group_by"});
     command.add_option("MODEL", eval_.model, "A model or a run")->required();
     command.add_option("DATA", eval_.data, "Labelled images")->required();
+    add_precision(command);
     command.add_option("--split", eval_.split, "train, validation, test or all");
     command.callback([this] {
       eval_.options = options();
@@ -159,27 +204,26 @@ class Program {
 
   void add_predict() {
     CLI::App& command = add_command("predict", "Classify images", {"device", "threads", "data.crop"});
-    command.add_option("MODEL", predict_.model, "A model or a run")->required();
-    command.add_option("PATH", predict_.paths, "Images, folders, archives, .npy files or tables of pixel rows")
-        ->required();
+    command.add_option("MODEL", model_, "A model or a run")->required();
+    command.add_option("PATH", paths_, "Images, folders, archives, .npy files or tables of pixel rows")->required();
+    add_precision(command);
     command.add_flag("--probabilities", wants_probabilities_, "Add each class's probability");
     command.callback([this] {
-      predict_.options = options();
       PredictionPrinter printer(wants_json_, wants_probabilities_);
       Display display;
       const auto print_batch = [&](const Predictions& batch) {
         display.erase_line();
         printer.print(batch);
       };
-      predict(predict_, print_batch, display.observer());
+      Classifier(model_).predict(paths_, print_batch, options(), display.observer());
     });
   }
 
   void add_inspect() {
-    CLI::App& command =
-        add_command("inspect", "Show what is in data, a model or a run",
-                    {"strategy", "threads", "data.size", "data.crop", "data.grey", "data.labels", "data.group_by"});
+    CLI::App& command = add_command("inspect", "Show what is in data, a model or a run",
+                                    {"strategy", "threads", "data.size", "data.crop", "data.labels", "data.group_by"});
     command.add_option("PATH", inspected_, "Data, a model or a run")->required();
+    add_switch(command, "--grey", "data.grey=true", "Drop colour");
     command.add_flag("--shape", wants_shape_, "Print a model's network as a SHAPE.json");
     command.callback([this] {
       const Json result =
@@ -215,7 +259,11 @@ class Program {
   bool wants_json_ = false;
   bool wants_shape_ = false;
   bool wants_probabilities_ = false;
-  PredictRequest predict_;
+  std::filesystem::path model_;
+  std::filesystem::path out_;
+  std::vector<std::filesystem::path> paths_;
+  ResumeRequest resume_;
+  ReportRequest report_;
   SearchRequest search_;
   TrainRequest train_;
   EvalRequest eval_;
@@ -234,6 +282,7 @@ int complain(const char* message, ExitStatus status) {
 
 int main(int argc, char** argv) {
   using namespace evoconv::cli;
+  (void)std::signal(SIGXFSZ, SIG_IGN);  // so that a quota is an error with a message
   try {
     return Program().run(argc, argv);
   } catch (const evoconv::InputError& error) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include <vector>
 
 namespace evoconv::cli {
@@ -29,7 +31,18 @@ std::string score_text(const Json& report, const std::string& prefix) {
 }
 
 std::string size_text(const Json& report) {
-  return fmt::format("{} weights, {} multiply-adds an image", plain(report.at("weights")), plain(report.at("macs")));
+  const std::string size =
+      fmt::format("{} weights, {} multiply-adds an image", plain(report.at("weights")), plain(report.at("macs")));
+  if (!report.contains("ram_bytes")) return size;
+  return fmt::format("{}; as int8 C, {} bytes of RAM and {} of flash", size, plain(report["ram_bytes"]),
+                     plain(report.at("flash_bytes")));
+}
+
+std::string shell_word(const std::string& text) {
+  if (text.find_first_of(" \t\n\"'\\$`!&|;<>()*?[]{}#~") == std::string::npos) return text;
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? "'\\''" : std::string{letter};
+  return quoted + "'";
 }
 
 std::string input_text(const Json& report) {
@@ -85,9 +98,15 @@ std::string model_text(const Json& model) {
 std::string run_text(const Json& run) {
   const bool is_tested = !run.at("test_accuracy").is_null();
   std::string text = row("Model", plain(run.at("model"))) + row("Size", size_text(run));
-  text +=
-      row("Validation", score_text(run, "validation_") + (is_tested ? "" : "; optimistic, since it chose the model"));
+  text += row("Validation", score_text(run, "validation_") + (is_tested ? ""
+                                                              : run.at("stopped_by") == "running"
+                                                                  ? "; so far"
+                                                                  : "; optimistic, since it chose the model"));
   if (is_tested) text += row("Test", score_text(run, "test_"));
+  if (const Json loss = run.value("int8_accuracy_loss", Json()); !loss.is_null()) {
+    text += row("int8", fmt::format("{:+.2f} points on validation{}", 0 - 100 * loss.get<double>(),
+                                    run.at("int8_scores") ? "; the scores above are int8's" : ""));
+  }
   text +=
       row("Work", fmt::format("{} evaluation(s) in {:.1f} s on {}; stopped by: {}", plain(run.at("evaluations")),
                               run.at("seconds").get<double>(), plain(run.at("engine")), plain(run.at("stopped_by"))));
@@ -101,6 +120,38 @@ std::string run_text(const Json& run) {
                                      percent(entry.at("validation_accuracy")), plain(entry.at("model"))));
   }
   return text;
+}
+
+std::string finished_run_text(const Json& run) {
+  const std::filesystem::path model = plain(run.at("model"));
+  const std::string name = shell_word((run.contains("report") ? model.parent_path() : model).string());
+  std::string text = run_text(run);
+  if (run.contains("report")) text += row("Report", plain(run["report"]));
+  text += fmt::format(
+      "\nNext:\n  evoconv predict {0} IMAGE...\n  evoconv export {0} --out model.onnx    # or model.c, with --int8\n",
+      name);
+  if (!run.contains("report")) return text;
+  return text + fmt::format("  evoconv resume {}{}\n", name, run.at("stopped_by") == "interrupt" ? "" : " --time 10m");
+}
+
+std::string export_text(const Json& files) {
+  return row(files.at("int8") ? "Wrote int8" : "Wrote", joined(files.at("files"), ", "));
+}
+
+std::string report_text(const Json& comparison) {
+  const auto spread = [](const Json& summary) {
+    if (summary.is_null()) return std::string("-");
+    const Json& interval = summary.at("interval");
+    return percent(summary.at("mean")) +
+           (interval.is_null() ? "" : fmt::format(" ({} to {})", percent(interval[0]), percent(interval[1])));
+  };
+  std::string text = fmt::format("{:>4}  {:<28}{:<28}settings\n", "runs", "test (95% interval)", "validation");
+  for (const Json& group : comparison.at("groups")) {
+    text += fmt::format("{:>4}  {:<28}{:<28}{}\n", plain(group.at("count")), spread(group.at("test_accuracy")),
+                        spread(group.at("validation_accuracy")), plain(group.at("label")));
+  }
+  for (const Json& warning : comparison.at("warnings")) text += row("Warning", plain(warning));
+  return text + row("Wrote", plain(comparison.at("report")));
 }
 
 std::string evaluation_text(const Json& evaluation) {

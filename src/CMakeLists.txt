@@ -17,17 +17,32 @@ register_operators(evoconv_evolve graph_operators evolve/operators)
 register_operators(evoconv_evolve exact_operators evolve/exact/operators)
 register_operators(evoconv_evolve layered_operators evolve/layered/operators)
 
-add_layer(search USES evolve)
+add_layer(search USES evolve LINKS SQLiteCpp ZLIB::ZLIB PkgConfig::xxhash)
 add_layer(readers USES data LINKS ZLIB::ZLIB LibArchive::LibArchive ${CSV_LIBRARY} CURL::libcurl OpenSSL::Crypto
   PkgConfig::exif PkgConfig::spng PkgConfig::turbojpeg ${CMAKE_DL_LIBS})
 # libvips is loaded when an image needs it, so only its headers are used here.
 target_include_directories(evoconv_readers SYSTEM PRIVATE ${vips_INCLUDE_DIRS} ${CSV_INCLUDE_DIR})
 
-add_layer(api USES search readers)
+add_layer(export USES engine LINKS onnx_proto)
+file(GLOB c_texts CONFIGURE_DEPENDS export/c/*.in export/c/*.inc)
+embed(evoconv_export ${c_texts} ${CMAKE_CURRENT_SOURCE_DIR}/data/fit_image.inc)
+
+add_layer(report USES search LINKS OpenSSL::Crypto PkgConfig::spng)
+embed(evoconv_report ${CMAKE_CURRENT_SOURCE_DIR}/report/style.css)
+
+add_layer(api USES search readers export report)
 target_compile_definitions(evoconv_api PRIVATE EVOCONV_VERSION="${PROJECT_VERSION}")
 
-# What programs link: it shows include/evoconv and nothing of src.
-add_library(evoconv_public INTERFACE)
-add_library(evoconv::evoconv ALIAS evoconv_public)
-target_include_directories(evoconv_public INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(evoconv_public INTERFACE $<LINK_ONLY:evoconv_api> nlohmann_json::nlohmann_json)
+# What the program and the Python module link: it shows include/evoconv and nothing of src.
+add_library(evoconv_static INTERFACE)
+target_include_directories(evoconv_static INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(evoconv_static INTERFACE $<LINK_ONLY:evoconv_api> nlohmann_json::nlohmann_json)
+
+# The same as a shared library, so that other projects need none of its dependencies' packages.
+add_library(evoconv_library SHARED $<TARGET_OBJECTS:evoconv_api>)
+add_library(evoconv::evoconv ALIAS evoconv_library)
+set_target_properties(evoconv_library PROPERTIES OUTPUT_NAME evoconv EXPORT_NAME evoconv LINKER_LANGUAGE CXX
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(evoconv_library INTERFACE cxx_std_20)
+target_include_directories(evoconv_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(evoconv_library PRIVATE evoconv_api PUBLIC nlohmann_json::nlohmann_json)

@@ -4,15 +4,22 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-list(FILTER sources EXCLUDE REGEX /fuzzer.cc$)
+list(FILTER sources EXCLUDE REGEX "/(fuzzer.cc|python/.*|support/.*)$")
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(evoconv_test_support STATIC ${support_sources})
+target_include_directories(evoconv_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(evoconv_test_support
+  PUBLIC evoconv_api GTest::gmock PRIVATE rapidcheck LibArchive::LibArchive PkgConfig::spng PkgConfig::turbojpeg)
+# The work is in the library; optimising the tests would only slow the build.
+target_compile_options(evoconv_test_support PUBLIC -O0)
+
+add_executable(evoconv_random_models python/random_models.cc)
+target_link_libraries(evoconv_random_models PRIVATE evoconv_test_support)
+
 add_executable(evoconv_tests ${sources})
-target_include_directories(evoconv_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(evoconv_tests PRIVATE
-  evoconv_api GTest::gmock_main rapidcheck LibArchive::LibArchive PkgConfig::httplib PkgConfig::spng PkgConfig::turbojpeg)
+target_link_libraries(evoconv_tests PRIVATE evoconv_test_support GTest::gmock_main PkgConfig::httplib)
 target_compile_definitions(evoconv_tests PRIVATE
   EVOCONV_PROGRAM="$<TARGET_FILE:evoconv>" EVOCONV_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# The work is in the library; optimising the tests would only slow the build.
-target_compile_options(evoconv_tests PRIVATE -O0)
 add_dependencies(evoconv_tests evoconv)
 gtest_discover_tests(evoconv_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 600)
 
@@ -20,3 +27,7 @@ add_executable(evoconv_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cc fuzz/targets.cc)
 target_include_directories(evoconv_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(evoconv_fuzzer PRIVATE evoconv_readers evoconv_network)
 target_link_options(evoconv_fuzzer PRIVATE -fsanitize=fuzzer)
+
+# The tests build it against the installed library; this gives it to the linter.
+add_executable(own_trainer EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/cpp/own_trainer.cc)
+target_link_libraries(own_trainer PRIVATE evoconv::evoconv)

@@ -10,7 +10,9 @@
 #include <string>
 #include <vector>
 
+#include "evoconv/data.h"
 #include "evoconv/error.h"
+#include "evoconv/trainer.h"
 
 namespace evoconv {
 
@@ -20,18 +22,13 @@ struct Options {
   std::vector<std::string> assignments{};
 };
 
-struct DataPaths {
-  std::filesystem::path data{};
-  std::filesystem::path validation{};  ///< empty: the data's own split, or one held out
-  std::filesystem::path test{};        ///< likewise, or "none"
-};
-
 struct Progress {
   double seconds = 0;
   std::optional<double> time_limit{};
   std::int64_t evaluations = 0;
   std::optional<double> validation_accuracy{};  ///< of the best model so far
   std::int64_t weights = 0;
+  std::optional<std::int64_t> evaluation_limit{};
 };
 
 /// Called on the caller's thread.
@@ -49,6 +46,21 @@ struct SearchRequest {
   std::filesystem::path out{};   ///< a new folder; empty picks runs/<data name>-<n>
   std::filesystem::path from{};  ///< a model or run to start from
   Options options{};
+  bool resume = false;  ///< continue `out`, or the data's latest run, if it exists
+  CustomTrainer trainer{};
+};
+
+struct ResumeRequest {
+  std::filesystem::path run{};
+  DataPaths data{};   ///< only what has moved, and any arrays
+  Options options{};  ///< a time or a count here is what the run gets from now on
+  CustomTrainer trainer{};
+};
+
+struct ReportRequest {
+  std::vector<std::filesystem::path> runs{};
+  std::filesystem::path out{};              ///< .html, or for one run also .csv, .dot or .svg
+  std::optional<std::int64_t> candidate{};  ///< to draw in place of the best
 };
 
 struct TrainRequest {
@@ -57,18 +69,13 @@ struct TrainRequest {
   std::filesystem::path out{};
   bool from_scratch = false;
   Options options{};
+  CustomTrainer trainer{};
 };
 
 struct EvalRequest {
   std::filesystem::path model{};
   std::filesystem::path data{};
   std::string split{};  ///< train, validation, test or all; empty picks images that the model was not trained on
-  Options options{};
-};
-
-struct PredictRequest {
-  std::filesystem::path model{};
-  std::vector<std::filesystem::path> paths{};  ///< images, folders, archives, .npy files or tables of pixel rows
   Options options{};
 };
 
@@ -88,11 +95,10 @@ struct BenchRequest {
 };
 
 nlohmann::json search(const SearchRequest& request, const Observer& observer = {});
+nlohmann::json resume(const ResumeRequest& request, const Observer& observer = {});
+nlohmann::json report(const ReportRequest& request);
 nlohmann::json train(const TrainRequest& request, const Observer& observer = {});
 nlohmann::json evaluate(const EvalRequest& request, const Observer& observer = {});
-/// Calls `use` batch by batch. Unreadable files are noted and passed over, and are an error if they are many.
-void predict(const PredictRequest& request, const std::function<void(const Predictions&)>& use,
-             const Observer& observer = {});
 nlohmann::json benchmark(const BenchRequest& request);
 
 /// Of data, a model or a run. The field "kind" says which.

@@ -20,6 +20,12 @@ Graph read_graph(const Path& path) {
   }
 }
 
+StrategyName likely_strategy(const Graph& graph) {
+  if (is_single_map_graph(graph)) return StrategyName::exact;
+  const bool has_norm = std::ranges::any_of(graph.nodes, [](const Node& node) { return node.norm != Norm::none; });
+  return has_norm ? StrategyName::layered : StrategyName::convneat;
+}
+
 /// As many bytes as a small data set, so that images come from memory and not from the nearest cache.
 Dataset noise_for(const Graph& graph) {
   constexpr std::int64_t kBytes = 8 << 20;
@@ -41,8 +47,7 @@ Dataset noise_for(const Graph& graph) {
 
 Json benchmark(const BenchRequest& request) {
   Graph graph = read_graph(request.network);
-  const Settings settings =
-      resolve(request.options, is_single_map_graph(graph) ? StrategyName::exact : StrategyName::layered);
+  const Settings settings = resolve(request.options, likely_strategy(graph));
   std::ranges::fill(graph.input.mean, 0.5F);
   std::ranges::fill(graph.input.deviation, 0.29F);  // of uniform noise
   const Dataset data = noise_for(graph);

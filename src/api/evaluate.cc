@@ -6,6 +6,7 @@
 #include "base/arithmetic.h"
 #include "base/json.h"
 #include "data/sketch.h"
+#include "export/int8.h"
 #include "readers/readers.h"
 
 namespace evoconv {
@@ -103,7 +104,8 @@ Json evaluate(const EvalRequest& request, const Observer& observer) {
   if (images.empty())
     refuse("the model knows none of the classes in {}, such as '{}'", request.data.string(), data.classes.back());
 
-  const std::vector<float> logits = make_engine(data)->logits(model.network, images, settings.thread_count());
+  const std::vector<float> logits =
+      Inference(model, settings.wants_int8(model), settings.thread_count()).logits(data.images, images);
   const Score score = score_logits(logits, labels, count_of(model.classes));
   Json report = per_class_report(logits, labels, model.classes);
   report.update({{"split", selection.name},
@@ -111,6 +113,7 @@ Json evaluate(const EvalRequest& request, const Observer& observer) {
                  {"trained_on", count_sketched(model.trained_on, data.images, images)},
                  {"unknown_classes", unknown},
                  {"skipped", data.skipped.size()},
+                 {"int8", settings.wants_int8(model)},
                  {"accuracy", score.accuracy()},
                  {"balanced_accuracy", score.balanced_accuracy()},
                  {"baseline", score.baseline()},

@@ -3,20 +3,29 @@
 #include <algorithm>
 #include <numeric>
 
+#include "api/custom_engine.h"
 #include "api/run_folder.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "engine/cpu/cpu.h"
 #include "engine/host_engine.h"
+#include "readers/arrays/array.h"
 #include "readers/readers.h"
 
 namespace evoconv {
 namespace {
 
+Dataset read_given(const Path& path, const std::optional<LabelledArray>& arrays, const ReadOptions& options) {
+  return arrays ? load_arrays({array_source(arrays->images, &arrays->labels, options.settings)}, options)
+                : read_dataset(path, options);
+}
+
 /// The other data's split of that name, or all of it if it has none.
-void replace_split(Dataset& data, Split split, const Path& path, ReadOptions options) {
+void replace_split(Dataset& data, Split split, const Path& path, const std::optional<LabelledArray>& arrays,
+                   ReadOptions options) {
+  if (path.empty() && !arrays) return;
   options.fixed = {data.images.shape, data.preprocessing};
-  const Dataset other = read_dataset(path, options);
+  const Dataset other = read_given(path, arrays, options);
   data[split].clear();
   append_images(data, split, other, other[split].empty() ? other.all_images() : other[split]);
 }
@@ -98,7 +107,8 @@ Duplicates complete_and_check(Dataset& data, const Settings& settings, bool want
                                           data[split].size(), name_of(split), what));
     };
     if (copies > 0) warn(copies, "are copies of training images");
-    if (others > 0 && is_given[at])
+    // Among many simple images, a few are alike by chance.
+    if (is_given[at] && 100 * others > (data.groups.empty() ? count_of(data[split]) : 0))
       warn(others, data.groups.empty() ? "are near-copies of training images" : "share a group with training images");
   }
   warn_of_missing_classes(data);
@@ -110,12 +120,12 @@ Dataset load_for_training(const DataPaths& paths, const Settings& settings, cons
   const bool wants_test = paths.test != "none";
   ReadOptions options = read_options(settings, observer);
   if (start) options.fixed = preparer_of(*start, settings);
-  Dataset data = read_dataset(paths.data, options);
-  if (!paths.validation.empty()) replace_split(data, Split::validation, paths.validation, options);
-  if (!paths.test.empty() && wants_test) replace_split(data, Split::test, paths.test, options);
+  Dataset data = read_given(paths.data, paths.arrays, options);
+  replace_split(data, Split::validation, paths.validation, paths.validation_arrays, options);
+  if (wants_test) replace_split(data, Split::test, paths.test, paths.test_arrays, options);
   complete_and_check(data, settings, wants_test);
   for (const SkippedFile& file : data.skipped) observer.note(skip_note(file));
-  check_trainable(data, paths.data);
+  check_trainable(data, paths.arrays ? "the array" : paths.data);
   for (const std::string& warning : data.warnings) observer.note(fmt::format("Warning: {}.", warning));
   const Shape& shape = data.images.shape;
   observer.note(fmt::format("{} classes, at {}x{} in {} channel(s): {} training, {} validation and {} test images.",
@@ -152,13 +162,46 @@ Task make_task(Dataset& data, const Settings& settings, std::optional<Model> sta
           .note = observer.note};
 }
 
-std::unique_ptr<Engine> make_engine(const Dataset& data) { return std::make_unique<HostEngine>(data, cpu::backend()); }
+std::unique_ptr<Engine> make_engine(const Dataset& data, const CustomTrainer& trainer) {
+  if (trainer) return std::make_unique<CustomEngine>(data, cpu::backend(), trainer);
+  return std::make_unique<HostEngine>(data, cpu::backend());
+}
 
-Score score_model(const Engine& engine, const Dataset& data, const Model& model, std::span<const int> images,
-                  int threads) {
+Score score_on(const Dataset& data, std::span<const int> images, std::span<const float> logits) {
   std::vector<int> labels;
   for (const int index : images) labels.push_back(data.images.labels[index]);
-  return score_logits(engine.logits(model.network, images, threads), labels, count_of(model.classes));
+  return score_logits(logits, labels, count_of(logits) / count_of(images));
+}
+
+ArraySource array_source(const ImageArray& images, const std::vector<std::string>* labels,
+                         const DataSettings& settings) {
+  Array array{"the array", {images.kind, images.item_size}, images.shape};
+  if (!array.type.is_number()) refuse("images must be integers or floats of 1 to 8 bytes");
+  if (images.shape.empty() || std::ranges::min(images.shape) < 1 ||
+      std::ranges::max(images.shape) > std::numeric_limits<int>::max()) {
+    refuse("the array of images is empty or too long");
+  }
+  const std::string_view bytes(static_cast<const char*>(images.data), static_cast<std::size_t>(array.bytes()));
+  array.open = [bytes] { return open_memory(bytes); };
+  ArraySource source = images_in(array, std::nullopt, settings);
+  if (labels == nullptr) return source;
+  if (count_of(*labels) != source.count) refuse("there are {} images, but {} labels", source.count, labels->size());
+  source.read = [read = source.read, labels](const ImageSink& sink) {
+    auto label = labels->begin();
+    read([&](std::string_view /*none*/, const Samples& image) { sink(*label++, image); });
+  };
+  return source;
+}
+
+void check_folder_of(const Path& file) {
+  const Path folder = std::filesystem::absolute(file).parent_path();
+  if (!std::filesystem::is_directory(folder))
+    refuse("cannot write {}: the folder {} does not exist", file.string(), folder.string());
+}
+
+void check_new_file(const Path& file) {
+  if (std::filesystem::exists(file)) refuse("{} already exists; choose another --out", file.string());
+  check_folder_of(file);
 }
 
 Path model_file(const Path& model_or_run) {

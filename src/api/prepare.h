@@ -5,6 +5,7 @@
 
 #include "api/settings.h"
 #include "engine/engine.h"
+#include "readers/arrays/array_source.h"
 
 namespace evoconv {
 
@@ -35,10 +36,18 @@ Dataset load_for_training(const DataPaths& paths, const Settings& settings, cons
 /// With a starting model, the data is matched to it, and must have all its classes.
 Task make_task(Dataset& data, const Settings& settings, std::optional<Model> start, const Observer& observer);
 
-std::unique_ptr<Engine> make_engine(const Dataset& data);
+std::unique_ptr<Engine> make_engine(const Dataset& data, const CustomTrainer& trainer = {});
 
-Score score_model(const Engine& engine, const Dataset& data, const Model& model, std::span<const int> images,
-                  int threads);
+/// `logits` has a row for each of the images.
+Score score_on(const Dataset& data, std::span<const int> images, std::span<const float> logits);
+
+/// The images and the labels, if there are any, must outlive the source.
+ArraySource array_source(const ImageArray& images, const std::vector<std::string>* labels,
+                         const DataSettings& settings);
+
+/// Both throw InputError if the file cannot be written; the second also if it exists.
+void check_folder_of(const Path& file);
+void check_new_file(const Path& file);
 
 /// Wherever a model is asked for, a run means its best model.
 Path model_file(const Path& model_or_run);

@@ -1,195 +1,133 @@
-// The two commands that make models: both run a strategy and keep the best that it offers.
-#include "search/search.h"
-
-#include "api/prepare.h"
-#include "api/run_folder.h"
-#include "base/arithmetic.h"
-#include "base/json.h"
-#include "base/stopwatch.h"
-#include "data/sketch.h"
-#include "search/front.h"
-#include "search/thread_workers.h"
+// Starting a run, and taking one up again.
+#include "api/run.h"
 
 namespace evoconv {
 namespace {
 
-/// Runs a strategy, shows its progress and keeps its best model on disk.
-class Supervisor final : public Listener {
- public:
-  Supervisor(const Dataset& data, const Settings& settings, const Observer& observer, const Stopwatch& clock,
-             std::optional<Model> start)
-      : data_(data),
-        settings_(settings),
-        observer_(observer),
-        clock_(clock),
-        engine_(make_engine(data)),
-        start_(std::move(start)),
-        trained_on_(sketch_of(data.images, data[Split::train], start_ ? start_->trained_on : Sketch())) {}
+namespace fs = std::filesystem;
 
-  Json run(Strategy& strategy, const Path& model_file) {
-    model_file_ = model_file;
-    observer_.note(fmt::format("Training on {} with {} thread(s).", engine_->device(), settings_.thread_count()));
-    SearchOptions options{.clock = [this] { return clock_.seconds(); },
-                          .seconds = settings_.seconds(),
-                          .closing_images = count_of(data_[Split::test]) / settings_.thread_count(),
-                          .window = settings_.ordered ? settings_.window : 0,
-                          .interrupted = observer_.interrupted};
-    if (settings_.evaluations > 0) options.evaluations = settings_.evaluations;
-    if (settings_.job_timeout > 0) options.job_timeout = settings_.job_timeout;
-    const std::optional<Front::Entry> start = scored_start();
-    ThreadWorkers workers(*engine_, settings_.thread_count());
-    const SearchState state = run_search(strategy, workers, options, std::array<Listener*, 2>{&front_, this});
-    if (front_.best() == nullptr) {
-      fail("no network could be trained; the last one {}. Check the training settings, the rate first",
-           state.last_failure);
+std::array<Path*, 3> paths_in(DataPaths& data) { return {&data.data, &data.validation, &data.test}; }
+
+void record_paths(RunPlan& plan, DataPaths data, const Path& folder) {
+  for (std::size_t i = 0; const Path* path : paths_in(data)) {
+    const bool is_place = fs::exists(*path) && !(path == &data.test && *path == "none");
+    plan.data[i] = (is_place ? fs::absolute(*path).lexically_normal() : *path).string();
+    plan.relative_data[i++] = is_place ? fs::relative(*path, folder).string() : "";
+  }
+}
+
+/// Those that are given, or else where they were, or else where they would be if they had moved with the run.
+DataPaths find_data(const RunPlan& plan, DataPaths given, const Path& folder) {
+  for (std::size_t i = 0; Path * path : paths_in(given)) {
+    if (path->empty()) *path = plan.data[i];
+    const std::string& relative = plan.relative_data[i++];
+    if (fs::exists(*path) || relative.empty() || *path != plan.data[i - 1]) continue;
+    if (!fs::exists(folder / relative))
+      refuse("the run's data is no longer at {}; say where it is with --data, --validation or --test", path->string());
+    *path = folder / relative;
+  }
+  if (given.data.empty() && !given.arrays)
+    refuse("{} was run on arrays in memory; give the same ones again", folder.string());
+  return given;
+}
+
+/// Only the budget and the hardware may differ from what the run was begun with.
+void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder) {
+  auto stored = toml_values(resolve_stored(plan.settings, {}).toml());
+  for (const auto& [key, value] : toml_values(wanted.toml())) {
+    const bool is_free = key == "time" || key == "evaluations" || key == "threads" || key == "device" ||
+                         key == "job_timeout" || key == "data.mirror";
+    if (!is_free && stored[key] != value) {
+      refuse("{} was begun with {} = {}, not {}; resume it as it is, or choose another --out", folder.string(), key,
+             stored[key], value);
     }
-    const Front::Entry best = better_of(*front_.best(), start);
-    save(best, model_file_);
-    Json result = report(best, state);
-    result.update(strategy.summary());
-    return result;
   }
+}
 
-  [[nodiscard]] Json save_front(const Path& folder) const {
-    Json list = Json::array();
-    for (const Front::Entry& entry : front_.entries()) {
-      const Path file = folder / fmt::format("{}.safetensors", entry.cost.weights);
-      save(entry, file);
-      list.push_back({{"model", file.string()},
-                      {"weights", entry.cost.weights},
-                      {"macs", entry.cost.macs},
-                      {"validation_accuracy", validation_score(entry).accuracy()}});
+/// `budget` may change the settings' totals, given the seconds and evaluations that the run has had.
+Json continue_run(const Path& folder, const DataPaths& given, const Options& options, const CustomTrainer& trainer,
+                  const Observer& observer, const std::function<void(Settings&, const Json& progress)>& budget) {
+  const Stopwatch clock;
+  if (!fs::exists(folder / kStoreFile)) {
+    refuse("{} has no store to resume from; {}", folder.string(),
+           fs::exists(folder / kBestModelFile) ? "`search --from` continues from its model"
+                                               : "start it with `search --resume`");
+  }
+  const RunLock lock(folder);
+  Store store(folder / kStoreFile);
+  try {
+    RunPlan plan = store.value("plan");
+    Settings settings = resolve_stored(plan.settings, options);
+    check_same_search(settings, plan, folder);
+    budget(settings, store.value("progress"));
+    settings.check();
+    std::optional<Model> start;
+    if (!plan.start.empty())
+      start = decode_model({reinterpret_cast<const char*>(plan.start.data()), plan.start.size()});
+    const DataPaths paths = find_data(plan, given, folder);
+    Dataset data = load_for_training(paths, settings, start, observer);
+    Task task = make_task(data, settings, start, observer);
+    if (hash_of(data) != plan.data_hash) {
+      refuse(
+          "the images, labels or splits of {} have changed since {} was begun; restore them, or start a new search "
+          "--from it",
+          paths.data.string(), folder.string());
     }
-    return list;
+    record_paths(plan, paths, folder);
+    return Run(folder, store, data, observer, clock).go(std::move(plan), std::move(settings), std::move(task), trainer);
+  } catch (const Json::exception& error) {
+    refuse("{} is damaged ({})", (folder / kStoreFile).string(), error.what());
   }
-
-  void on_tick(const SearchState& state) override {
-    constexpr double kSecondsBetweenSaves = 10;
-    Progress progress{.seconds = state.seconds, .evaluations = state.evaluations};
-    if (settings_.seconds() != kNoClock) progress.time_limit = settings_.seconds();
-    if (const Front::Entry* best = front_.best()) {
-      progress.validation_accuracy = best->candidate.validation.accuracy();
-      progress.weights = best->cost.weights;
-      if (best->candidate.id != saved_id_ && state.seconds >= next_save_) {
-        save(*best, model_file_);
-        saved_id_ = best->candidate.id;
-        next_save_ = state.seconds + kSecondsBetweenSaves;
-      }
-    }
-    observer_.progress(progress);
-  }
-
- private:
-  /// The starting model, if it would do as the result.
-  [[nodiscard]] std::optional<Front::Entry> scored_start() const {
-    if (!start_ || start_->network.weights.empty() || start_->classes != data_.classes) return std::nullopt;
-    Front::Entry entry{{.model = *start_}, cost_of(start_->network.graph)};
-    if (!settings_.limits.allow(entry.cost)) return std::nullopt;
-    entry.candidate.validation = score(entry, Split::validation);
-    return entry;
-  }
-
-  [[nodiscard]] Front::Entry better_of(const Front::Entry& best, const std::optional<Front::Entry>& start) const {
-    const Metric metric = settings_.metric == Metric::automatic ? Metric::balanced : settings_.metric;
-    if (!start || validation_score(best).fitness(metric) <= start->candidate.validation.fitness(metric)) return best;
-    observer_.note("Nothing beat the starting model on validation, so it is kept.");
-    return *start;
-  }
-
-  void save(const Front::Entry& entry, const Path& file) const {
-    Model model = entry.candidate.model;
-    model.trained_on = trained_on_;
-    model.preprocessing = data_.preprocessing;
-    save_model(model, file);
-  }
-
-  [[nodiscard]] Score score(const Front::Entry& entry, Split split) const {
-    return score_model(*engine_, data_, entry.candidate.model, data_[split], settings_.thread_count());
-  }
-
-  /// On the whole split, even if the search used a part.
-  [[nodiscard]] Score validation_score(const Front::Entry& entry) const {
-    const Score& known = entry.candidate.validation;
-    return known.count() == count_of(data_[Split::validation]) ? known : score(entry, Split::validation);
-  }
-
-  [[nodiscard]] Json report(const Front::Entry& best, const SearchState& state) const {
-    Json result{{"model", model_file_.string()},
-                {"strategy", settings_.strategy},
-                {"classes", data_.classes},
-                {"evaluations", state.evaluations},
-                {"failures", state.failures},
-                {"last_failure", state.last_failure},
-                {"device", "cpu"},
-                {"engine", engine_->device()},
-                {"weights", best.cost.weights},
-                {"macs", best.cost.macs},
-                {"stopped_by", state.stopped_by}};
-    for (const Split split : {Split::validation, Split::test}) {
-      const bool exists = !data_[split].empty();
-      const Score found = !exists ? Score() : split == Split::test ? score(best, split) : validation_score(best);
-      const auto field = [&](const char* name) -> Json& { return result[fmt::format("{}_{}", name_of(split), name)]; };
-      field("accuracy") = exists ? Json(found.accuracy()) : Json();
-      field("balanced_accuracy") = exists ? Json(found.balanced_accuracy()) : Json();
-      field("baseline") = exists ? Json(found.baseline()) : Json();
-    }
-    return result;
-  }
-
-  const Dataset& data_;
-  const Settings& settings_;
-  const Observer& observer_;
-  const Stopwatch& clock_;
-  std::unique_ptr<Engine> engine_;
-  std::optional<Model> start_;
-  Sketch trained_on_;
-  Front front_;
-  Path model_file_;
-  JobId saved_id_ = -1;
-  double next_save_ = 0;
-};
+}
 
 }  // namespace
 
 Json search(const SearchRequest& request, const Observer& observer) {
   const Stopwatch clock;
+  Path folder = request.resume && request.out.empty() ? latest_run_folder(request.data.data) : request.out;
+  const bool exists = request.resume && is_run_folder(folder);
+  if (exists && (fs::exists(folder / kStoreFile) || fs::exists(folder / kBestModelFile))) {
+    return continue_run(folder, request.data, request.options, request.trainer, observer,
+                        [](Settings& /*settings*/, const Json& /*progress*/) {});
+  }
   std::optional<Model> start;
   if (!request.from.empty()) start = load_model(model_file(request.from));
   Settings settings = start ? resolve(request.options, *start) : resolve(request.options);
   if (request.data.test == "none") settings.test.share = 0;
-  check_run_folder(request.out);
+  if (!exists) check_run_folder(request.out);
   Dataset data = load_for_training(request.data, settings, start, observer);
-  const auto strategy = settings.make_search(make_task(data, settings, start, observer));
+  Task task = make_task(data, settings, start, observer);
+  Task trial = task;
+  trial.note = [](const std::string& /*text*/) {};
+  (void)settings.make_search(std::move(trial));  // refuses impossible limits before there is a folder
 
-  const Path folder = create_run_folder(request.out, request.data.data);
-  replace_file(folder / kSettingsFile, settings.toml());
-  replace_file(folder / "split.csv", split_table(data));
-  Supervisor supervisor(data, settings, observer, clock, start);
-  Json result = supervisor.run(*strategy, folder / kBestModelFile);
-  result["front"] = supervisor.save_front(folder / "front");
-  result["seconds"] = clock.seconds();
-  replace_file(folder / kResultFile, result.dump(2, ' ', false, Json::error_handler_t::replace));
-  return result;
+  if (!exists) folder = create_run_folder(request.out, request.data.data);
+  const RunLock lock(folder);
+  RunPlan plan{.settings = settings.toml(), .data_hash = hash_of(data), .threads = task.threads, .version = version()};
+  record_paths(plan, request.data, folder);
+  if (start) std::ranges::copy(encode_model(*start), std::back_inserter(plan.start));
+  if (fs::exists(folder / kStoreFile)) refuse("another search has taken {}; choose another --out", folder.string());
+  Store::create(folder / kStoreFile, {.values = {{"plan", Store::pack(plan)}}});
+  Store store(folder / kStoreFile);
+  return Run(folder, store, data, observer, clock)
+      .go(std::move(plan), std::move(settings), std::move(task), request.trainer);
 }
 
-Json train(const TrainRequest& request, const Observer& observer) {
-  const Stopwatch clock;
-  Model model = load_model(model_file(request.model));
-  Settings settings = resolve(request.options, model);
-  settings.evaluations = 0;  // a search's settings file may be reused here
-  if (std::filesystem::exists(request.out)) refuse("{} already exists; choose another --out", request.out.string());
-  const Path folder = std::filesystem::absolute(request.out).parent_path();
-  if (!std::filesystem::is_directory(folder))
-    refuse("cannot write {}: the folder {} does not exist", request.out.string(), folder.string());
-  if (request.from_scratch) {
-    model.network.weights.clear();
-    model.trained_on.clear();
-  }
-  Dataset data = load_for_training(request.data, settings, model, observer);
-  const auto strategy = settings.make_training(make_task(data, settings, model, observer));
-  Json result = Supervisor(data, settings, observer, clock, model).run(*strategy, request.out);
-  result["seconds"] = clock.seconds();
-  return result;
+Json resume(const ResumeRequest& request, const Observer& observer) {
+  if (!is_run_folder(request.run)) refuse("{} is not a run's folder", request.run.string());
+  // Here a time or a count is what the run gets from now on.
+  Settings more;
+  Schema schema = more.schema();
+  for (const std::string& assignment : request.options.assignments) schema.assign(assignment);
+  const auto add_budget = [&](Settings& settings, const Json& progress) {
+    if (more.time == 0 && more.evaluations == 0) return;
+    settings.time = more.time > 0 ? more.time + (progress.is_null() ? 0 : progress.at("seconds").get<double>()) : 0;
+    settings.evaluations =
+        more.evaluations > 0
+            ? more.evaluations + (progress.is_null() ? 0 : progress.at("evaluations").get<std::int64_t>())
+            : 0;
+  };
+  return continue_run(request.run, request.data, request.options, request.trainer, observer, add_budget);
 }
 
 }  // namespace evoconv

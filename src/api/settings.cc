@@ -2,19 +2,35 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "base/arithmetic.h"
 #include "base/parallel.h"
+#include "evolve/exact/space.h"
+#include "evolve/layered/budgeting.h"
+#include "evolve/state_json.h"
 
 namespace evoconv {
 namespace {
 
 constexpr double kDefaultSeconds = 300;
 
+/// Whose table of settings a strategy uses.
+StrategyName family_of(StrategyName strategy) {
+  return strategy == StrategyName::exact_fast ? StrategyName::exact : strategy;
+}
+
+Settings with_options(Settings settings, const Options& options) {
+  Schema schema = settings.schema();
+  if (!options.config.empty()) schema.load(options.config);
+  for (const std::string& assignment : options.assignments) schema.assign(assignment);
+  settings.exact.strategy = name_of(settings.strategy);
+  return settings;
+}
+
 std::vector<Schema::Setting> settings_for(const Schema& schema, std::optional<StrategyName> strategy) {
   std::vector<Schema::Setting> settings = schema.settings();
   std::erase_if(settings, [&](const Schema::Setting& setting) {
     const auto owner = from_name<StrategyName>(setting.key.substr(0, setting.key.find('.')));
-    return strategy && owner && owner != strategy;
+    return strategy && owner && owner != family_of(*strategy);
   });
   return settings;
 }
@@ -36,8 +52,12 @@ Schema Settings::schema() {
   schema.add("epochs", epochs, {0, 1e9}, "train: passes over the data; 0 is no limit");
   schema.add("max_weights", limits.weights, kAnyCount, "Hard limit on trained values; 0 is none");
   schema.add("max_macs", limits.macs, kAnyCount, "Hard limit on multiply-adds for one image; 0 is none");
+  schema.add_bytes("max_ram", limits.ram, "Hard limit on the int8 C export's input, arena and stack; 0 is none");
+  schema.add_bytes("max_flash", limits.flash, "Hard limit on the int8 C export's weights and code; 0 is none");
+  schema.add("precision", precision,
+             "Of predict, eval and export; auto is int8 for a model made under max_ram or max_flash");
   schema.add("metric", metric,
-             "What picks the model; auto is loss for exact, else accuracy, balanced on skewed classes");
+             "What picks the model; auto is loss, but for layered accuracy, balanced on skewed classes");
   schema.add("device", device, "Where networks train");
   schema.add("threads", threads, {0, 4096}, "0 is all that affinity and cgroups allow");
   schema.add("seed", seed, kAnyCount, "Of all random choices; the splits do not depend on it");
@@ -52,7 +72,17 @@ Schema Settings::schema() {
   data.describe(schema);
   exact.describe(schema);
   layered.describe(schema);
+  convneat.describe(schema);
   return schema;
+}
+
+void Settings::check() const {
+  if (ordered && (seconds() != kNoClock || job_timeout > 0)) {
+    refuse("an ordered run cannot depend on the clock; give --evaluations and no --time or job_timeout");
+  }
+  (void)data.parsed_size();
+  (void)data.parsed_crop();
+  if (device == Device::cuda) refuse("device cuda is not available: this build has no CUDA engine; use --device cpu");
 }
 
 std::string Settings::toml() { return to_toml(settings_for(schema(), strategy)); }
@@ -66,36 +96,55 @@ double Settings::seconds() const {
 int Settings::thread_count() const { return threads > 0 ? threads : available_threads(); }
 
 Holdout Settings::validation_holdout() const {
-  return strategy == StrategyName::exact ? Holdout{exact.validation_share, 0} : validation;
+  return family_of(strategy) == StrategyName::exact ? Holdout{exact.validation_share, 0} : validation;
 }
 
-const Recipe& Settings::recipe() const { return strategy == StrategyName::exact ? exact.recipe : layered.recipe; }
+const Recipe& Settings::recipe() const {
+  if (strategy == StrategyName::convneat) return convneat.recipe;
+  return strategy == StrategyName::layered ? layered.recipe : exact.recipe;
+}
 
 std::unique_ptr<Strategy> Settings::make_search(Task task) const {
-  if (epochs > 0) refuse("setting 'epochs' is for train; in a search, set {}.epochs", name_of(strategy));
-  return strategy == StrategyName::exact ? exact_search(exact, std::move(task))
-                                         : layered_search(layered, std::move(task));
+  if (epochs > 0) refuse("setting 'epochs' is for train; in a search, set {}.epochs", name_of(family_of(strategy)));
+  if (strategy == StrategyName::convneat) return convneat_search(convneat, std::move(task));
+  if (strategy == StrategyName::layered) return layered_search(layered, std::move(task));
+  return exact_search(exact, std::move(task));
 }
 
 std::unique_ptr<Strategy> Settings::make_training(Task task) const {
-  return strategy == StrategyName::exact ? exact_training(exact, std::move(task), epochs)
-                                         : layered_training(layered, std::move(task), epochs);
+  if (strategy == StrategyName::convneat) return convneat_training(convneat, std::move(task), epochs);
+  if (strategy == StrategyName::layered) return layered_training(layered, std::move(task), epochs);
+  return exact_training(exact, std::move(task), epochs);
+}
+
+Graph Settings::lower(const Model& model) const {
+  const Task task{.input = model.network.graph.input, .classes = model.classes, .start = model};
+  if (strategy == StrategyName::convneat) {
+    return convneat::lower(convneat::parse_genome(model.genome, task.input.image), task.input, count_of(task.classes));
+  }
+  const Genome genome = parse_genome(model.genome);
+  const auto graph = strategy == StrategyName::layered
+                         ? LayeredSpace(task.input, activation_for(layered, task)).lower(genome)
+                         : ExactSpace(exact, task).lower(genome);
+  if (!graph) refuse("the genome is damaged");
+  return *graph;
 }
 
 Settings resolve(const Options& options, StrategyName strategy) {
-  Settings settings;
-  settings.strategy = strategy;
-  Schema schema = settings.schema();
-  if (!options.config.empty()) schema.load(options.config);
-  for (const std::string& assignment : options.assignments) schema.assign(assignment);
-  if (settings.ordered && (settings.seconds() != kNoClock || settings.job_timeout > 0)) {
-    refuse("an ordered run cannot depend on the clock; give --evaluations and no --time or job_timeout");
-  }
-  (void)settings.data.parsed_size();
-  (void)settings.data.parsed_crop();
-  if (settings.device == Device::cuda)
-    refuse("device cuda is not available: this build has no CUDA engine; use --device cpu");
+  Settings defaults;
+  defaults.strategy = strategy;
+  if (with_options(defaults, options).strategy == StrategyName::exact_fast) defaults.exact = fast_exact_settings();
+  Settings settings = with_options(defaults, options);
+  settings.check();
   return settings;
+}
+
+Settings resolve_stored(std::string_view toml, const Options& options) {
+  Settings stored;
+  stored.schema().load_text(toml, "the run's settings");
+  stored.threads = 0;
+  stored.device = Device::automatic;
+  return with_options(stored, options);
 }
 
 Settings resolve(const Options& options, const Model& model) {
@@ -103,7 +152,7 @@ Settings resolve(const Options& options, const Model& model) {
   if (!strategy)
     refuse("the model comes from the strategy '{}', which this version lacks; upgrade evoconv", model.strategy);
   Settings settings = resolve(options, *strategy);
-  if (settings.strategy != strategy) {
+  if (family_of(settings.strategy) != family_of(*strategy)) {
     refuse("the model comes from the strategy {}, and {} cannot continue it", model.strategy,
            name_of(settings.strategy));
   }

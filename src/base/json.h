@@ -23,3 +23,11 @@ struct nlohmann::adl_serializer<E> {
     value = *found;
   }
 };
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
+};

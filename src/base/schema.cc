@@ -10,6 +10,7 @@
 
 #include "base/duration.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace evoconv {
 namespace {
@@ -86,6 +87,24 @@ void Schema::add(std::string key, std::string& field, std::string help) {
     return true;
   };
   settings_.push_back({std::move(key), std::move(help), "text", [&field] { return Value(field); }, set});
+}
+
+void Schema::add_bytes(std::string key, std::int64_t& bytes, std::string help) {
+  Setting setting = number_setting(std::move(key), bytes, kAnyCount, std::move(help));
+  setting.expected = "a size such as 50000, 64KiB, 256kB or 1MiB";
+  setting.set = [set_number = setting.set](const Value& value) {
+    const auto* text = std::get_if<std::string>(&value);
+    if (text == nullptr) return set_number(value);
+    // Chip makers' K and KB are 1024, so only the SI spelling is 1000.
+    const std::map<std::string_view, double> units{{"B", 1},      {"kB", 1e3},    {"K", 0x1p10},
+                                                   {"k", 0x1p10}, {"KB", 0x1p10}, {"KiB", 0x1p10},
+                                                   {"M", 0x1p20}, {"MB", 0x1p20}, {"MiB", 0x1p20}};
+    const std::size_t cut = std::min(text->find_first_not_of("0123456789."), text->size());
+    const auto number = parse_number<double>(std::string_view(*text).substr(0, cut));
+    const auto unit = units.find(trimmed(std::string_view(*text).substr(cut)));
+    return number && unit != units.end() && set_number(std::floor(*number * unit->second));
+  };
+  settings_.push_back(std::move(setting));
 }
 
 void Schema::add_duration(std::string key, double& seconds, std::string help) {

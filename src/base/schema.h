@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -43,6 +44,7 @@ class Schema {
   void add(std::string key, std::int64_t& field, Bounds bounds, std::string help);
   void add(std::string key, double& field, Bounds bounds, std::string help);
   void add(std::string key, std::string& field, std::string help);
+  void add_bytes(std::string key, std::int64_t& bytes, std::string help);
   void add_duration(std::string key, double& seconds, std::string help);
 
   template <NamedEnum E>
@@ -58,6 +60,9 @@ class Schema {
   /// Applies every key of a TOML file.
   void load(const Path& file);
 
+  /// The same for TOML text, which errors call `name`.
+  void load_text(std::string_view text, const std::string& name);
+
   /// Top-level keys come first, then the others by table.
   [[nodiscard]] std::vector<Setting> settings() const;
 
@@ -68,6 +73,9 @@ class Schema {
 
   std::vector<Setting> settings_;
 };
+
+/// Each dotted key of valid TOML, with its value as text.
+std::map<std::string, std::string> toml_values(std::string_view text);
 
 /// Commented TOML that `Schema::load` reads back.
 std::string to_toml(const std::vector<Schema::Setting>& settings);

@@ -58,6 +58,15 @@ void for_each_leaf(const toml::table& table, const std::string& prefix,
   }
 }
 
+toml::table parse_table(std::string_view text, const std::string& name) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    refuse("{}, line {}: {}. A settings file is TOML in UTF-8; `evoconv settings` prints one", name,
+           error.source().begin.line, error.description());
+  }
+}
+
 }  // namespace
 
 void Schema::assign(std::string_view assignment) {
@@ -69,21 +78,16 @@ void Schema::assign(std::string_view assignment) {
   apply(setting, is_bare_text ? Value(std::string(text)) : parse_value(text), fmt::format("'{}'", text));
 }
 
-void Schema::load(const Path& file) {
-  toml::table table;
-  try {
-    table = toml::parse(read_file(file));
-  } catch (const toml::parse_error& error) {
-    refuse("{}, line {}: {}. A settings file is TOML in UTF-8; `evoconv settings` prints one", file.string(),
-           error.source().begin.line, error.description());
-  }
-  for_each_leaf(table, "", [&](const std::string& key, const toml::node& node) {
+void Schema::load(const Path& file) { load_text(read_file(file), file.string()); }
+
+void Schema::load_text(std::string_view text, const std::string& name) {
+  for_each_leaf(parse_table(text, name), "", [&](const std::string& key, const toml::node& node) {
     try {
       std::ostringstream typed;
       typed << (node.is_string() ? "the quoted text " : "") << toml::node_view(node);
       apply(find(key), value_of(node), typed.str());
     } catch (const InputError& error) {
-      refuse("{}, line {}: {}", file.string(), node.source().begin.line, error.what());
+      refuse("{}, line {}: {}", name, node.source().begin.line, error.what());
     }
   });
 }
@@ -92,6 +96,14 @@ std::vector<Schema::Setting> Schema::settings() const {
   std::vector<Setting> sorted = settings_;
   std::ranges::stable_sort(sorted, {}, [](const Setting& setting) { return table_of(setting.key); });
   return sorted;
+}
+
+std::map<std::string, std::string> toml_values(std::string_view text) {
+  std::map<std::string, std::string> values;
+  for_each_leaf(parse_table(text, "a run's settings"), "", [&](const std::string& key, const toml::node& node) {
+    values[key] = std::visit([](const auto& held) { return fmt::format("{}", held); }, value_of(node).value_or(""));
+  });
+  return values;
 }
 
 std::string to_toml(const std::vector<Schema::Setting>& settings) {

@@ -31,7 +31,8 @@ static void fit_image(const uint8_t* source, int height, int width, int channels
           const int64_t to = (row + 1) * rows < top + height ? (row + 1) * rows : top + height;
           int64_t whole = 0;
           for (int64_t column = first; column <= last; ++column) whole += line[column * channels];
-          sum += (to - from) * (whole * columns - cut_left * line[first * channels] - cut_right * line[last * channels]);
+          sum +=
+              (to - from) * (whole * columns - cut_left * line[first * channels] - cut_right * line[last * channels]);
         }
         sum /= area;
         if (channels == target_channels) {

@@ -15,7 +15,7 @@ using Thumbnail = std::array<std::uint8_t, kCells>;
 
 // Squared distances, as shares of that between two unrelated images of the class.
 constexpr double kNearThumbnail = 0.1 * 0.1;
-constexpr double kNearImage = 0.2 * 0.2;
+constexpr double kNearImage = 0.14 * 0.14;
 constexpr double kNextFrame = 0.4 * 0.4;
 
 Thumbnail thumbnail_of(std::span<const std::uint8_t> image, const Shape& shape, std::vector<std::uint32_t>& sums) {

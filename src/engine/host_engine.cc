@@ -39,7 +39,7 @@ class JobRun {
       for (const Augmentation& trial : job_.scoring.trials) result_.trials.push_back(score(*predictor_, kept_, trial));
     }
     result_.weights = trainer_.layout().unflatten(kept_);
-    result_.state = trainer_.state();
+    if (job_.is_slice) result_.state = trainer_.state();
     return std::move(result_);
   }
 

@@ -40,6 +40,7 @@ struct Job {
   OptimiserState state{};
   Scoring scoring{};
   int threads = 1;
+  bool is_slice = false;  ///< of a longer schedule, so that the result must bring the state back
   std::shared_ptr<const Network> teacher{};
   std::stop_token stop{};  ///< ends the training early; the result is still scored
 };
@@ -54,7 +55,7 @@ struct Result {
   JobId id = 0;
   std::string failure{};  ///< why there are no weights, if there are none
   Weights weights{};
-  OptimiserState state{};  ///< at `end`
+  OptimiserState state{};  ///< at `end`, if the job is a slice
   std::int64_t end = 0;    ///< where in the schedule the training stopped
   std::optional<Score> validation{};
   std::vector<Score> trials{};

@@ -13,9 +13,10 @@ constexpr int kBatch = 32;
 
 }  // namespace
 
-Predictor::Predictor(const Graph& graph, const Backend& backend, ThreadPool& pool, int threads)
+Predictor::Predictor(const Graph& graph, const Backend& backend, ThreadPool& pool, int threads, const Tap& tap)
     : pool_(pool), classes_(graph.classes()), executors_(threads) {
-  for (auto& executor : executors_) executor = backend.compile(graph, {.capacity = kBatch, .training = false});
+  for (auto& executor : executors_)
+    executor = backend.compile(graph, {.capacity = kBatch, .training = false, .tap = tap});
 }
 
 std::vector<float> Predictor::logits(std::span<const float> weights, const Images& images, std::span<const int> indices,

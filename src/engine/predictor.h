@@ -12,7 +12,7 @@ namespace evoconv {
 /// Runs a graph in inference mode over any number of images.
 class Predictor {
  public:
-  Predictor(const Graph& graph, const Backend& backend, ThreadPool& pool, int threads);
+  Predictor(const Graph& graph, const Backend& backend, ThreadPool& pool, int threads, const Tap& tap = {});
 
   /// A row for each image. The augmentation's draws are the same in every call.
   std::vector<float> logits(std::span<const float> weights, const Images& images, std::span<const int> indices,

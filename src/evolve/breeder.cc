@@ -24,6 +24,7 @@ double& BreedingSettings::weight(std::string_view name) {
 void BreedingSettings::describe(Schema& schema, const std::string& prefix) {
   schema.add(prefix + "inherit_weights", inherit_weights, "Children start from their parents' trained weights");
   schema.add(prefix + "most_new_edges", most_new_edges, {1, 100}, "On each side of an added node");
+  schema.add(prefix + "most_mutations", most_mutations, {1, 1000}, "A child gets from one to this many");
   schema.add(prefix + "crossover.rate", crossover_rate, kFraction, "Share of children that have two parents");
   schema.add(prefix + "crossover.fitter", crossover.fitter, kFraction,
              "Chance to keep an edge of the fitter parent alone");
@@ -45,21 +46,21 @@ void Child::learn(Weights trained) {
   member.weights = std::move(trained);
 }
 
-Model Child::model(const Task& task, std::string strategy) const {
-  return {network(), task.classes, std::move(strategy), Json(expressed(member.genome).value_or(Genome())).dump()};
+Model model_of(Network network, const Genome& genome, const Task& task, std::string strategy) {
+  return {std::move(network), task.classes, std::move(strategy), Json(expressed(genome).value_or(Genome())).dump()};
 }
 
 Breeder::Breeder(BreedingSettings settings, const Space& space, SizeLimits limits, int most_resize)
     : settings_(std::move(settings)), space_(space), limits_(limits), most_resize_(most_resize) {
-  for (const Operator& op : settings_.operators) weights_.push_back(op.weight);
-  if (std::reduce(weights_.begin(), weights_.end()) == 0)
+  for (const Operator& op : settings_.operators) weights.push_back(op.weight);
+  if (std::reduce(weights.begin(), weights.end()) == 0)
     refuse("every mutation has weight 0; give one a positive weight");
 }
 
 std::optional<Graph> Breeder::lower(const Genome& genome) const {
   const std::optional<Genome> active = expressed(genome);
   std::optional<Graph> graph = active ? space_.lower(*active) : std::nullopt;
-  return graph && limits_.allow(cost_of(*graph)) ? graph : std::nullopt;
+  return graph && limits_.allow(*graph) ? graph : std::nullopt;
 }
 
 std::optional<Child> Breeder::raise(Member member, Random& random) const {
@@ -111,15 +112,18 @@ Child Breeder::copy(const Member& parent, Random& random) const {
 }
 
 void Breeder::record(const std::string& origin, bool inserted) {
-  ++counts[origin].generated;
-  counts[origin].inserted += inserted ? 1 : 0;
+  count_child(counts, origin, &OperatorCount::generated);
+  if (inserted) count_child(counts, origin, &OperatorCount::inserted);
 }
 
 std::optional<Child> Breeder::try_mutation(const Member& parent, Random& random) {
-  const Operator& op = settings_.operators[random.weighted(weights_)];
-  Member child{.genome = parent.genome, .origin = op.name};
+  Member child{.genome = parent.genome};
   Mutation mutation{child.genome, innovations, space_, random, settings_.most_new_edges, most_resize_};
-  if (!op.apply(mutation)) return std::nullopt;
+  for (int left = settings_.most_mutations > 1 ? random.between(1, settings_.most_mutations) : 1; left > 0; --left) {
+    const Operator& op = settings_.operators[random.weighted(weights)];
+    if (op.apply(mutation)) child.origin += (child.origin.empty() ? "" : "+") + op.name;
+  }
+  if (child.origin.empty()) return std::nullopt;
   return finish(std::move(child), std::array{&parent}, mutation.heirs, random);
 }
 

@@ -21,6 +21,7 @@ struct BreedingSettings {
   double crossover_rate = 0.2;
   CrossoverRates crossover;
   int most_new_edges = 5;
+  int most_mutations = 1;
   bool inherit_weights = true;
 
   /// Of the operator with that name.
@@ -36,13 +37,9 @@ struct Child {
   [[nodiscard]] Network network() const;
   /// Takes in the trained weights.
   void learn(Weights trained);
-  [[nodiscard]] Model model(const Task& task, std::string strategy) const;
 };
 
-struct OperatorCount {
-  std::int64_t generated = 0;
-  std::int64_t inserted = 0;
-};
+Model model_of(Network network, const Genome& genome, const Task& task, std::string strategy);
 
 /// Makes valid children within the size limits.
 class Breeder {
@@ -64,8 +61,11 @@ class Breeder {
   /// Counts a child of that origin.
   void record(const std::string& origin, bool inserted);
 
+  [[nodiscard]] const Operators& operators() const { return settings_.operators; }
+
   Innovations innovations;
-  std::map<std::string, OperatorCount> counts;
+  OperatorCounts counts;
+  std::vector<double> weights;  ///< of the operators
   /// Whether a child must differ from its parents in the genes that it expresses.
   bool demands_change = false;
 
@@ -81,7 +81,6 @@ class Breeder {
   const Space& space_;
   SizeLimits limits_;
   int most_resize_;
-  std::vector<double> weights_;
 };
 
 }  // namespace evoconv

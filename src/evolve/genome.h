@@ -34,6 +34,7 @@ struct Link {
   int kernel = 3;
   int groups = 1;
   Shrink shrink = Shrink::pool_after;
+  int overlap = 0;  ///< of the windows of a fractional pooling
 
   bool operator==(const Link&) const = default;
 };

@@ -8,8 +8,9 @@
 namespace evoconv {
 namespace {
 
-/// Without a clock, a job is this many batches.
+/// Without a clock, a job is at most this many batches and operations, so that little is lost with it.
 constexpr std::int64_t kBatchesInSlice = 1000;
+constexpr std::int64_t kFlopsInSlice = 500'000'000'000;
 constexpr double kLongestSlice = 20;
 constexpr double kFirstShare = 0.05;
 /// The last job is short, so that an error in the speed hardly moves the end.
@@ -22,8 +23,11 @@ void LongTraining::plan(Job& job, std::int64_t most_images, double seconds_left)
   const auto images_in = [&](double seconds) {
     return std::max<std::int64_t>(1, std::llround(seconds * images_per_second / static_cast<double>(batch))) * batch;
   };
+  most_images = std::max(most_images, seen + 1);  // a resumed run may have a smaller budget
   length = most_images;
-  std::int64_t slice = kBatchesInSlice * batch;
+  std::int64_t slice = std::clamp<std::int64_t>(kFlopsInSlice / (1 + cost_of(network.graph).training_flops * batch), 1,
+                                                kBatchesInSlice) *
+                       batch;
   if (seconds_left != kNoClock) {
     const double spent = static_cast<double>(seen) / images_per_second;
     const double shortest = std::max(kLastShare * std::min(spent, 4 * kLongestSlice), 10 * scoring_seconds);
@@ -32,8 +36,9 @@ void LongTraining::plan(Job& job, std::int64_t most_images, double seconds_left)
     slice = is_last ? length : images_in(std::min(seconds_left * (seen == 0 ? kFirstShare : 0.5), kLongestSlice));
     if (seen == 0) length = std::min(most_images, std::max(length, 2 * slice));
   }
-  job.network = child.network();
+  job.network = network;
   job.state = state;
+  job.is_slice = true;
   job.recipe.length = length;
   job.begin = seen;
   job.end = std::min(length, seen + slice);
@@ -48,7 +53,7 @@ void LongTraining::absorb(Result& result) {
   scoring_seconds = result.seconds_per_scored_image * result.validation->count();
   seen = result.end;
   state = std::move(result.state);
-  child.learn(std::move(result.weights));
+  network.weights = std::move(result.weights);
 }
 
 }  // namespace evoconv

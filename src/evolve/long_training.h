@@ -2,14 +2,14 @@
 
 #include <cstdint>
 
-#include "evolve/breeder.h"
+#include "evolve/strategy.h"
 
 namespace evoconv {
 
 /// One schedule for one network, cut into jobs. Under a clock its length is planned anew before each job, from the
 /// measured speed, so that the rate reaches zero as the time runs out.
 struct LongTraining {
-  Child child{};
+  Network network{};
   double images_per_second = 1000;  ///< a guess until a job has run
   double scoring_seconds = 0;
   OptimiserState state{};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace evoconv {
 
 bool Population::insert(Member member) {
@@ -17,6 +19,18 @@ bool Population::insert(Member member) {
   members_.insert(members_.begin() + rank, std::move(member));
   structures_.insert(structures_.begin() + rank, std::move(structure));
   return true;
+}
+
+std::vector<JobId> Population::ids() const {
+  std::vector<JobId> ids;
+  for (const Member& member : members_) {
+    if (member.fitness != kUnfit) ids.push_back(member.id);
+  }
+  return ids;
+}
+
+void count_child(OperatorCounts& counts, std::string_view origin, std::int64_t OperatorCount::* count) {
+  for (const std::string_view name : split_text(origin, "+")) ++(counts[std::string(name)].*count);
 }
 
 }  // namespace evoconv

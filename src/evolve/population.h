@@ -17,9 +17,19 @@ struct Member {
   Genome genome{};
   Weights weights{};  ///< those of disabled genes too, for when they are enabled again
   double fitness = kUnfit;
-  std::string origin{};
+  std::string origin{};  ///< the operators that made it, joined by "+"
   std::vector<JobId> parents{};
+  std::vector<double> hyperparameters{};  ///< that it was trained with, if they evolve
 };
+
+struct OperatorCount {
+  std::int64_t generated = 0;
+  std::int64_t inserted = 0;
+};
+using OperatorCounts = std::map<std::string, OperatorCount>;
+
+/// Adds one to that count of each operator in `origin`.
+void count_child(OperatorCounts& counts, std::string_view origin, std::int64_t OperatorCount::* count);
 
 /// The fittest genomes so far, no two of the same structure, fittest first.
 class Population {
@@ -31,6 +41,9 @@ class Population {
 
   [[nodiscard]] bool is_full() const { return std::ssize(members_) >= capacity_; }
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+
+  /// Of the members that have been evaluated.
+  [[nodiscard]] std::vector<JobId> ids() const;
 
  private:
   int capacity_;

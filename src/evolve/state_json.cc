@@ -5,10 +5,9 @@
 namespace evoconv {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeGene, innovation, role, depth, shape, enabled)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Link, type, kernel, groups, shrink)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Link, type, kernel, groups, shrink, overlap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EdgeGene, innovation, from, to, link, enabled)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Innovations, next, edges)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OptimiserState, steps, velocity, squares)
 
 void to_json(Json& json, const Genome& genome) { json = {{"nodes", genome.nodes}, {"edges", genome.edges}}; }
 void from_json(const Json& json, Genome& genome) { genome = {json.at("nodes"), json.at("edges")}; }
@@ -33,13 +32,13 @@ void from_json(const Json& json, Breeder& breeder) {
 }
 
 void to_json(Json& json, const LongTraining& training) {
-  json = {{"child", training.child},       {"state", training.state},
+  json = {{"network", training.network},   {"state", training.state},
           {"seen", training.seen},         {"length", training.length},
           {"busy", training.is_busy},      {"images_per_second", training.images_per_second},
           {"failed", training.has_failed}, {"scoring_seconds", training.scoring_seconds}};
 }
 void from_json(const Json& json, LongTraining& training) {
-  training = {.child = json.at("child"),
+  training = {.network = json.at("network"),
               .images_per_second = json.at("images_per_second"),
               .scoring_seconds = json.at("scoring_seconds"),
               .state = json.at("state"),
@@ -58,7 +57,8 @@ Genome parse_genome(const std::string& text) {
   }
   const auto is_sound_node = [](const NodeGene& node) { return is_sound(node.shape); };
   const auto is_sound_edge = [&](const EdgeGene& edge) {
-    return genome.node(edge.from).depth < genome.node(edge.to).depth && edge.link.groups >= 1 && edge.link.kernel >= 1;
+    return genome.node(edge.from).depth < genome.node(edge.to).depth && edge.link.groups >= 1 &&
+           edge.link.kernel >= 1 && edge.link.overlap >= 0 && edge.link.overlap <= kMaxSide;
   };
   if (genome.edges.empty() || !std::ranges::all_of(genome.nodes, is_sound_node) ||
       !std::ranges::all_of(genome.edges, is_sound_edge)) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "engine/job_json.h"
 #include "evolve/breeder.h"
 #include "evolve/long_training.h"
 #include "network/network_json.h"
@@ -21,7 +22,7 @@ void from_json(const Json& json, Breeder& breeder);
 void to_json(Json& json, const LongTraining& training);
 void from_json(const Json& json, LongTraining& training);
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, id, genome, weights, fitness, origin, parents)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, id, genome, weights, fitness, origin, parents, hyperparameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperatorCount, generated, inserted)
 
 /// Reads Model::genome. Throws InputError if it is damaged.

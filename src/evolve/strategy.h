@@ -33,6 +33,8 @@ struct Task {
   std::function<void(const std::string&)> note = [](const std::string& /*text*/) {};
 
   [[nodiscard]] std::int64_t training_images() const;
+  /// At least one.
+  [[nodiscard]] std::int64_t images_in(double epochs) const;
   /// Whether plain accuracy would hide a class that is never found.
   [[nodiscard]] bool is_skewed() const;
   [[nodiscard]] bool has_clock() const { return seconds != kNoClock; }
@@ -60,6 +62,7 @@ struct Candidate {
   double fitness = 0;  ///< lower is better
   std::string origin{};
   std::vector<JobId> parents{};
+  std::vector<JobId> population{};  ///< the strategy's, with this result taken in
 };
 
 /// Proposes networks and learns from their results, which may come late, in any order, or never.
@@ -73,6 +76,9 @@ class Strategy {
   virtual std::optional<Candidate> tell(Result result) = 0;
   /// Called instead of `tell`.
   virtual void lose(JobId id) = 0;
+
+  /// Lets a strategy that has run its course search on, when its run is given a new budget. No job is under way.
+  virtual void reopen() {}
 
   /// With the same task and settings, a restored strategy answers as this one would.
   [[nodiscard]] virtual nlohmann::json save() const = 0;

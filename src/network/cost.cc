@@ -1,7 +1,10 @@
 #include "network/cost.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "network/footprint.h"
 #include "network/weights.h"
 
 namespace evoconv {
@@ -26,6 +29,26 @@ Cost cost_of(const Graph& graph) {
     cost.training_flops += macs * (graph.nodes[edge.from].role == Role::input ? 4 : 6);
   }
   return cost;
+}
+
+double SizeLimits::fullness(const Graph& graph) const {
+  if (!any()) return 0;
+  const auto share = [](std::int64_t used, std::int64_t limit) {
+    return limit > 0 ? static_cast<double>(used) / static_cast<double>(limit) : 0;
+  };
+  const Cost cost = cost_of(graph);
+  const Footprint footprint = are_of_int8() ? footprint_of(graph) : Footprint();
+  return std::max({share(cost.weights, weights), share(cost.macs, macs), share(footprint.ram_bytes, ram),
+                   share(footprint.flash_bytes, flash)});
+}
+
+std::string SizeLimits::describe(const Graph& graph) const {
+  const Cost cost = cost_of(graph);
+  const Footprint footprint = footprint_of(graph);
+  const std::string size = fmt::format("{} weights and {} multiply-adds", cost.weights, cost.macs);
+  return are_of_int8()
+             ? fmt::format("{} bytes of RAM, {} of flash, {}", footprint.ram_bytes, footprint.flash_bytes, size)
+             : size;
 }
 
 }  // namespace evoconv

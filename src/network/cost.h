@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <string>
+
 #include "network/graph.h"
 
 namespace evoconv {
@@ -22,11 +24,18 @@ Cost cost_of(const Graph& graph);
 struct SizeLimits {
   std::int64_t weights = 0;
   std::int64_t macs = 0;
+  std::int64_t ram = 0;  ///< this and the next in bytes, of the int8 C export
+  std::int64_t flash = 0;
 
-  [[nodiscard]] bool any() const { return weights > 0 || macs > 0; }
-  [[nodiscard]] bool allow(const Cost& cost) const {
-    return (weights == 0 || cost.weights <= weights) && (macs == 0 || cost.macs <= macs);
-  }
+  [[nodiscard]] bool are_of_int8() const { return ram > 0 || flash > 0; }
+  [[nodiscard]] bool any() const { return weights > 0 || macs > 0 || are_of_int8(); }
+  [[nodiscard]] bool allow(const Graph& graph) const { return fullness(graph) <= 1; }
+
+  /// The largest share of any limit that the graph uses.
+  [[nodiscard]] double fullness(const Graph& graph) const;
+
+  /// The graph's size in the terms of these limits, as in "120 weights and 800 multiply-adds".
+  [[nodiscard]] std::string describe(const Graph& graph) const;
 };
 
 }  // namespace evoconv

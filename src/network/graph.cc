@@ -42,9 +42,11 @@ bool fits(const Convolution& conv, const Shape& source, const Shape& target) {
 }
 
 bool fits(const Pooling& pool, const Shape& source, const Shape& target) {
-  return source.channels == target.channels && (pool.kind == PoolKind::fractional_max ||
-                                                (spans(source.height, target.height, pool.window.y, pool.window.y, 0) &&
-                                                 spans(source.width, target.width, pool.window.x, pool.window.x, 0)));
+  const int most_overlap = pool.kind == PoolKind::fractional_max ? kMaxSide : 0;
+  return source.channels == target.channels && pool.overlap >= 0 && pool.overlap <= most_overlap &&
+         (pool.kind == PoolKind::fractional_max ||
+          (spans(source.height, target.height, pool.window.y, pool.window.y, 0) &&
+           spans(source.width, target.width, pool.window.x, pool.window.x, 0)));
 }
 
 bool fits(const Identity& /*identity*/, const Shape& source, const Shape& target) {

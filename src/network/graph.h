@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -41,6 +42,9 @@ struct Node {
   bool bias = false;
   Norm norm = Norm::none;
   Activation activation{};
+  std::optional<Id> shared_bias{};  ///< names the bias, if other nodes have it too
+
+  [[nodiscard]] Id bias_id() const { return shared_bias.value_or(id); }
 
   /// Whether the node's value is just the sum of its edges.
   [[nodiscard]] bool is_plain() const { return !bias && norm == Norm::none && activation == Activation(); }
@@ -68,11 +72,12 @@ struct Convolution {
 enum class PoolKind : std::uint8_t { max, average, fractional_max };
 constexpr auto names_of(PoolKind /*tag*/) { return std::array{"max", "average", "fractional_max"}; }
 
-/// Windows do not overlap. Global pooling is a window as large as the input; a fractional pooling ignores `window`.
+/// Windows tile the source. Global pooling is a window as large as the input; a fractional pooling ignores `window`.
 struct Pooling {
   PoolKind kind = PoolKind::max;
   Extent window{};
   bool scaled = false;  ///< by one trained weight
+  int overlap = 0;      ///< of a fractional pooling: each window reaches this far into the next
 
   bool operator==(const Pooling&) const = default;
 };

@@ -21,8 +21,9 @@ constexpr const char* kFormatKey = "evoconv_format";
 /// Class names come from file names, which need not be UTF-8.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-Tensor read_tensor(const Json& header, std::string_view data, const Slot& slot) {
-  const std::string name = slot.key.name();
+std::string range_name(Id node) { return fmt::format("range.{}", node); }
+
+Tensor read_tensor(const Json& header, std::string_view data, const std::string& name, const Slot& slot) {
   if (!header.contains(name)) refuse("tensor {} is missing", name);
   const Json& entry = header[name];
   const std::uint64_t begin = entry.at("data_offsets").at(0);
@@ -53,12 +54,20 @@ Model read_model(const Json& header, std::string_view data) {
   Json::parse(field("classes")).get_to(model.classes);
   Json::parse(field("trained_on")).get_to(model.trained_on);
   if (format >= 2) Json::parse(field("preprocessing")).get_to(model.preprocessing);
+  model.prefers_int8 = format >= 2 && field("precision") == "int8";
   model.strategy = field("strategy");
   model.genome = field("genome");
   if (count_of(model.classes) != model.network.graph.classes()) refuse("its class names do not match its outputs");
   const WeightLayout layout(model.network.graph);
   if (layout.size() * sizeof(float) > data.size()) refuse("it is cut short");
-  for (const Slot& slot : layout.slots()) model.network.weights[slot.key] = read_tensor(header, data, slot);
+  for (const Slot& slot : layout.slots())
+    model.network.weights[slot.key] = read_tensor(header, data, slot.key.name(), slot);
+  for (const Node& node : model.network.graph.nodes) {
+    const int channels = node.shape.channels;
+    const std::string name = range_name(node.id);
+    if (header.contains(name))
+      model.ranges[node.id] = read_tensor(header, data, name, {{}, {2, channels}, 0, 2 * channels}).values;
+  }
   return model;
 }
 
@@ -72,18 +81,24 @@ std::string encode_model(const Model& model) {
                        {"classes", dump(model.classes)},
                        {"trained_on", dump(model.trained_on)},
                        {"preprocessing", dump(model.preprocessing)},
+                       {"precision", model.prefers_int8 ? "int8" : "float"},
                        {"strategy", model.strategy},
                        {"genome", model.genome}};
-  for (const Slot& slot : layout.slots()) {
-    header[slot.key.name()] = {
-        {"dtype", "F32"},
-        {"shape", slot.shape},
-        {"data_offsets", {slot.offset * sizeof(float), (slot.offset + slot.size) * sizeof(float)}}};
+  const auto declare = [&](const std::string& name, const std::vector<int>& shape, std::size_t offset,
+                           std::size_t size) {
+    header[name] = {{"dtype", "F32"},
+                    {"shape", shape},
+                    {"data_offsets", {offset * sizeof(float), (offset + size) * sizeof(float)}}};
+  };
+  for (const Slot& slot : layout.slots()) declare(slot.key.name(), slot.shape, slot.offset, slot.size);
+  std::vector<float> values = layout.flatten(model.network.weights);
+  for (const auto& [node, range] : model.ranges) {
+    declare(range_name(node), {2, count_of(range) / 2}, values.size(), range.size());
+    values.insert(values.end(), range.begin(), range.end());
   }
   std::string text = dump(header);
   text.resize(round_up(text.size(), kLengthBytes), ' ');
   const std::uint64_t length = text.size();
-  const std::vector<float> values = layout.flatten(model.network.weights);
 
   std::string bytes(reinterpret_cast<const char*>(&length), kLengthBytes);
   bytes += text;

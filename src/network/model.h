@@ -12,6 +12,9 @@ namespace evoconv {
 
 inline constexpr int kModelFormat = 2;
 
+/// By node id, the lowest value of each channel and then the highest of each.
+using Ranges = std::map<Id, std::vector<float>>;
+
 /// A trained network with all that it takes to use it, or to evolve it further.
 struct Model {
   Network network;
@@ -20,6 +23,8 @@ struct Model {
   std::string genome;                       ///< JSON that only the strategy reads
   std::vector<std::uint32_t> trained_on{};  ///< a sketch of the training images
   Preprocessing preprocessing{};
+  Ranges ranges{};            ///< for int8
+  bool prefers_int8 = false;  ///< it was sized for int8, which is then how it runs by default
 };
 
 /// The bytes of a safetensors file. docs/model-file.md describes it.

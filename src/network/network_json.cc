@@ -7,27 +7,38 @@ void from_json(const Json& json, Shape& shape) { shape = {json.at(0), json.at(1)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, y, x)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Activation, leak, cap, knee)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Node, id, role, shape, first_channel, bias, norm, activation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Convolution, kernel, stride, padding, groups)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pooling, kind, window, scaled)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pooling, kind, window, scaled, overlap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, image, mean, deviation, padding)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Crop, x, y, width, height)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueRange, low, high)
 
 void to_json(Json& json, const Preprocessing& preprocessing) {
-  const auto& [crop, range] = preprocessing;
-  json = {{"crop", crop ? Json(*crop) : Json()}, {"range", range ? Json(*range) : Json()}};
+  json = {{"crop", preprocessing.crop}, {"range", preprocessing.range}};
 }
 
 void from_json(const Json& json, Preprocessing& preprocessing) {
-  auto& [crop, range] = preprocessing = {};
-  if (!json.at("crop").is_null()) crop = json["crop"].get<Crop>();
-  if (!json.at("range").is_null()) range = json["range"].get<ValueRange>();
+  auto& [crop, range] = preprocessing;
+  json.at("crop").get_to(crop);
+  json.at("range").get_to(range);
   if ((crop && (crop->x < 0 || crop->y < 0 || crop->width < 1 || crop->height < 1)) ||
       (range && !(range->low < range->high))) {
     refuse("its crop or its range of values is empty");
   }
+}
+
+void to_json(Json& json, const Node& node) {
+  json = {
+      {"id", node.id},     {"role", node.role}, {"shape", node.shape},          {"first_channel", node.first_channel},
+      {"bias", node.bias}, {"norm", node.norm}, {"activation", node.activation}};
+  if (node.shared_bias) json["shared_bias"] = *node.shared_bias;
+}
+
+void from_json(const Json& json, Node& node) {
+  node = {json.at("id"),   json.at("role"), json.at("shape"),     json.at("first_channel"),
+          json.at("bias"), json.at("norm"), json.at("activation")};
+  if (json.contains("shared_bias")) node.shared_bias = json["shared_bias"].get<Id>();
 }
 
 void to_json(Json& json, const Edge& edge) {
@@ -53,6 +64,28 @@ void from_json(const Json& json, Edge& edge) {
   } else if (type != "identity") {
     refuse("{} is not a known edge type", type.dump());
   }
+}
+
+void to_json(Json& json, const Network& network) { json = {{"graph", network.graph}, {"weights", network.weights}}; }
+
+void from_json(const Json& json, Network& network) {
+  const Json& graph = json.at("graph");
+  network = {graph.at("nodes").empty() ? Graph() : graph.get<Graph>(), json.at("weights")};
+}
+
+void to_json(Json& json, const Tensor& tensor) { json = {tensor.shape, floats_to_json(tensor.values)}; }
+void from_json(const Json& json, Tensor& tensor) { tensor = {json.at(0), floats_from_json(json.at(1))}; }
+
+Json floats_to_json(std::span<const float> values) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(values.data());
+  return Json::binary({bytes, bytes + values.size_bytes()});
+}
+
+std::vector<float> floats_from_json(const Json& json) {
+  const Json::binary_t& bytes = json.get_binary();
+  std::vector<float> values(bytes.size() / sizeof(float));
+  std::copy_n(bytes.data(), values.size() * sizeof(float), reinterpret_cast<std::uint8_t*>(values.data()));
+  return values;
 }
 
 void to_json(Json& json, const Graph& graph) {

@@ -16,7 +16,7 @@ void tile(Spans& spans, int window) {
 
 /// Cuts the longer side into as many parts as the shorter has, of sizes that differ by one at most. Toward a larger
 /// map, each source value is repeated over its part.
-void partition(Spans& spans, int source, Random* random) {
+void partition(Spans& spans, int source, int overlap, Random* random) {
   const int target = count_of(spans);
   const int total = std::max(source, target);
   const int parts = std::min(source, target);
@@ -29,7 +29,7 @@ void partition(Spans& spans, int source, Random* random) {
       end = begin + total / parts + (random->below(parts_left) < large_left ? 1 : 0);
     }
     if (source >= target) {
-      spans[part] = {begin, end};
+      spans[part] = {begin, std::min(end + overlap, source)};
     } else {
       std::fill(spans.begin() + begin, spans.begin() + end, PoolWindows::Span{part, part + 1});
     }
@@ -51,8 +51,8 @@ PoolWindows::PoolWindows(const Graph& graph, const Edge& edge)
 void PoolWindows::arrange(std::optional<std::uint64_t> seed) {
   if (pooling_.kind == PoolKind::fractional_max) {
     Random random(seed.value_or(0), Stream::pooling, edge_key_);
-    partition(rows_, source_.height, seed ? &random : nullptr);
-    partition(columns_, source_.width, seed ? &random : nullptr);
+    partition(rows_, source_.height, pooling_.overlap, seed ? &random : nullptr);
+    partition(columns_, source_.width, pooling_.overlap, seed ? &random : nullptr);
   } else {
     tile(rows_, pooling_.window.y);
     tile(columns_, pooling_.window.x);

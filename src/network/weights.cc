@@ -52,7 +52,7 @@ WeightLayout::WeightLayout(const Graph& graph) {
   }
   for (int i = 0; i < count_of(graph.nodes); ++i) {
     const Node& node = graph.nodes[i];
-    if (node.bias) add({WeightKind::bias, node.id}, {node.shape.channels}, i);
+    if (node.bias) add({WeightKind::bias, node.bias_id()}, {node.shape.channels}, i);
     if (node.norm == Norm::none) continue;
     using enum WeightKind;
     for (const WeightKind kind : {norm_scale, norm_shift, norm_mean, norm_variance}) {

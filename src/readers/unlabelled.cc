@@ -38,6 +38,19 @@ class BatchReader {
     read_loose(loose);
   }
 
+  void read_array(const ArraySource& source) {
+    check_scale(source, preparer_);
+    batch_.images.pixels.resize(std::min(capacity(), source.count) * preparer_.shape.size());
+    int index = 0;
+    source.read([&](std::string_view /*label*/, const Samples& image) {
+      preparer_.prepare(image, slot(count_of(batch_.names)));
+      batch_.names.push_back(fmt::format("{}[{}]", source.name, index++));
+      if (count_of(batch_.names) < capacity() && index < source.count) return;
+      hand_over();
+      options_.progress("Predicting", index, source.count);
+    });
+  }
+
  private:
   /// Many small images keep the threads busy, and few large ones keep answers coming.
   [[nodiscard]] int capacity() const {
@@ -88,19 +101,6 @@ class BatchReader {
     }
   }
 
-  void read_array(const ArraySource& source) {
-    check_scale(source, preparer_);
-    batch_.images.pixels.resize(std::min(capacity(), source.count) * preparer_.shape.size());
-    int index = 0;
-    source.read([&](std::string_view /*label*/, const Samples& image) {
-      preparer_.prepare(image, slot(count_of(batch_.names)));
-      batch_.names.push_back(fmt::format("{}[{}]", source.name, index++));
-      if (count_of(batch_.names) < capacity() && index < source.count) return;
-      hand_over();
-      options_.progress("Predicting", index, source.count);
-    });
-  }
-
   const Preparer& preparer_;
   const ReadOptions& options_;
   const std::function<void(const UnlabelledBatch&)>& use_;
@@ -116,6 +116,11 @@ void for_each_batch(const std::vector<Path>& paths, const Preparer& preparer, co
   } catch (const std::filesystem::filesystem_error& error) {
     refuse("cannot read {}: {}", error.path1().string(), error.code().message());
   }
+}
+
+void for_each_batch(const ArraySource& source, const Preparer& preparer, const ReadOptions& options,
+                    const std::function<void(const UnlabelledBatch&)>& use) {
+  BatchReader(preparer, options, use).read_array(source);
 }
 
 }  // namespace evoconv

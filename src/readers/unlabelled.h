@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "data/dataset.h"
-#include "readers/options.h"
+#include "readers/arrays/array_source.h"
 
 namespace evoconv {
 
@@ -14,6 +14,10 @@ struct UnlabelledBatch {
 
 /// Reads image files, folders, archives, .npy files and tables of pixel rows, in order and a bounded batch at a time.
 void for_each_batch(const std::vector<Path>& paths, const Preparer& preparer, const ReadOptions& options,
+                    const std::function<void(const UnlabelledBatch&)>& use);
+
+/// The same for one array.
+void for_each_batch(const ArraySource& source, const Preparer& preparer, const ReadOptions& options,
                     const std::function<void(const UnlabelledBatch&)>& use);
 
 }  // namespace evoconv

@@ -14,11 +14,16 @@ class Front final : public Listener {
     Cost cost;
   };
 
-  void on_candidate(const Candidate& candidate) override;
+  void add(const Candidate& candidate);
+  void on_outcome(const Outcome& outcome, const SearchState& /*state*/) override {
+    if (outcome.candidate) add(*outcome.candidate);
+  }
+
+  [[nodiscard]] Json save() const;
+  void restore(const Json& state);
 
   /// Smallest first, so the last is the fittest.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
-  [[nodiscard]] const Entry* best() const { return entries_.empty() ? nullptr : &entries_.back(); }
 
  private:
   std::vector<Entry> entries_;

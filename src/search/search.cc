@@ -1,7 +1,6 @@
 #include "search/search.h"
 
 #include <algorithm>
-#include <map>
 
 namespace evoconv {
 namespace {
@@ -12,41 +11,48 @@ constexpr int kHopelessFailures = 20;
 
 class Search {
  public:
-  Search(Strategy& strategy, Workers& workers, const SearchOptions& options, std::span<Listener* const> listeners)
-      : strategy_(strategy), workers_(workers), options_(options), listeners_(listeners) {}
+  Search(Ledger& ledger, Workers& workers, const SearchOptions& options, std::span<Listener* const> listeners)
+      : ledger_(ledger),
+        state_(ledger.state),
+        flights_(ledger.flights()),
+        workers_(workers),
+        options_(options),
+        listeners_(listeners) {}
   Search(const Search&) = delete;
   Search& operator=(const Search&) = delete;
 
   /// Jobs must not run on after an exception.
   ~Search() {
-    for (auto& [id, flight] : flights_) flight.stop.request_stop();
+    for (auto& [id, leash] : leashes_) leash.stop.request_stop();
   }
 
   SearchState run() {
+    for (const auto& [id, flight] : flights_) {
+      if (!flight.result) submit(flight.job);
+    }
     while (true) {
+      state_.seconds = options_.clock();
       watch_the_clock();
       ask_while_possible();
       if (flights_.empty()) break;
-      if (!deliver()) receive();
-      state_.seconds = options_.clock();
       for (Listener* listener : listeners_) listener->on_tick(state_);
+      if (deliver()) continue;
+      receive();
+      deliver();
     }
-    if (!is_stopping_) state_.stopped_by = reason_for_ending();
+    if (!is_stopping()) state_.stopped_by = reason_for_ending();
     return state_;
   }
 
  private:
-  /// A job that the strategy has not heard back from.
-  struct Flight {
-    std::int64_t number = 0;
-    int threads = 0;
-    bool is_evaluation = false;
+  /// The hold on a job that the workers have.
+  struct Leash {
     double deadline = 0;
     std::stop_source stop{};
-    std::optional<Result> result{};
   };
 
   [[nodiscard]] bool is_ordered() const { return options_.window > 0; }
+  [[nodiscard]] bool is_stopping() const { return state_.stopped_by != StopReason::running; }
   [[nodiscard]] double seconds_left() const { return options_.seconds - options_.clock() - closing_seconds_; }
 
   [[nodiscard]] std::int64_t evaluations_left() const {
@@ -57,64 +63,69 @@ class Search {
   [[nodiscard]] int free_threads() const {
     if (is_ordered()) return std::ssize(flights_) < options_.window ? workers_.threads() : 0;
     int free = workers_.threads();
-    for (const auto& [id, flight] : flights_) free -= flight.threads;
+    for (const auto& [id, flight] : flights_) free -= flight.job.threads;
     return free;
   }
 
   /// A strategy that plans by the clock ends by itself, about when the time does.
   [[nodiscard]] StopReason reason_for_ending() const {
     if (evaluations_left() <= 0) return StopReason::evaluations;
-    if (failures_in_a_row_ > 0) return StopReason::failures;
+    if (state_.failures_in_a_row > 0) return StopReason::failures;
     const bool is_time_up = options_.seconds != kNoClock && seconds_left() < std::max(1.0, 0.05 * options_.seconds);
     return is_time_up ? StopReason::time : StopReason::finished;
   }
 
   void watch_the_clock() {
-    if (options_.interrupted()) {
+    if (state_.stopped_by != StopReason::interrupt && options_.interrupted()) {
+      for (Listener* listener : listeners_) listener->on_interrupt(state_);
       stop(StopReason::interrupt);
-    } else if (seconds_left() <= 0) {
+    } else if (!is_stopping() && seconds_left() <= 0) {
       stop(StopReason::time);
     }
-    std::erase_if(flights_, [&](auto& entry) {
-      if (entry.second.result || options_.clock() < entry.second.deadline) return false;
+    std::erase_if(leashes_, [&](auto& entry) {
+      if (state_.seconds < entry.second.deadline) return false;
       entry.second.stop.request_stop();
-      strategy_.lose(entry.first);
-      count_failure("took longer than job_timeout");
+      ledger_.lose(entry.first, "took longer than job_timeout");
+      is_waiting_ = false;
       return true;
     });
   }
 
   void stop(StopReason reason) {
-    is_stopping_ = true;
     state_.stopped_by = reason;
-    for (auto& [id, flight] : flights_) flight.stop.request_stop();
+    for (auto& [id, leash] : leashes_) leash.stop.request_stop();
   }
 
   [[nodiscard]] bool may_ask() const {
-    if (is_waiting_ || free_threads() <= 0 || failures_in_a_row_ >= kHopelessFailures) return false;
-    return !is_stopping_ || (!has_candidate_ && flights_.empty());
+    if (is_waiting_ || free_threads() <= 0 || state_.failures_in_a_row >= kHopelessFailures) return false;
+    return !is_stopping() || (!state_.has_candidate && flights_.empty());
   }
 
   void ask_while_possible() {
     if (flights_.empty()) is_waiting_ = false;
     while (may_ask()) {
-      Answer answer = strategy_.ask({std::max(seconds_left(), 0.0), evaluations_left(), free_threads()});
-      auto* order = std::get_if<Order>(&answer);
-      is_waiting_ = order == nullptr;
-      if (is_waiting_) break;
-      Flight& flight = flights_[order->job.id];
-      flight = {asks_++, order->job.threads, order->is_evaluation, options_.clock() + options_.job_timeout};
-      if (is_stopping_) flight.stop.request_stop();
-      order->job.stop = flight.stop.get_token();
-      workers_.submit(std::move(order->job));
+      const Flight* flight = ledger_.ask({std::max(seconds_left(), 0.0), evaluations_left(), free_threads()});
+      is_waiting_ = flight == nullptr;
+      if (flight != nullptr) submit(flight->job);
     }
   }
 
-  /// A result for a job that is lost, or already answered, is dropped.
+  void submit(Job job) {
+    Leash& leash = leashes_[job.id] = {options_.clock() + options_.job_timeout};
+    if (is_stopping()) leash.stop.request_stop();
+    job.stop = leash.stop.get_token();
+    workers_.submit(std::move(job));
+  }
+
   void receive() {
-    std::optional<Result> result = workers_.wait(is_stopping_ ? kTick : std::clamp(seconds_left(), 0.0, kTick));
-    const auto found = result ? flights_.find(result->id) : flights_.end();
-    if (found != flights_.end() && !found->second.result) found->second.result = std::move(result);
+    std::optional<Result> result = workers_.wait(is_stopping() ? kTick : std::clamp(seconds_left(), 0.0, kTick));
+    if (!result) return;
+    leashes_.erase(result->id);
+    if (result->validation) {
+      // The job in progress has to be scored too when it is stopped.
+      closing_seconds_ = result->seconds_per_scored_image * (options_.closing_images + result->validation->count());
+    }
+    ledger_.receive(std::move(*result));
   }
 
   /// Tells the strategy of one result, if one is due: any, or in an ordered run the oldest.
@@ -123,54 +134,30 @@ class Search {
         is_ordered()
             ? std::ranges::min_element(flights_, {}, [](const auto& entry) { return entry.second.number; })
             : std::ranges::find_if(flights_, [](const auto& entry) { return entry.second.result.has_value(); });
-    if (due == flights_.end()) return false;
-    std::optional<Result> result = std::move(due->second.result);
-    if (!result) return false;
-    state_.evaluations += due->second.is_evaluation ? 1 : 0;
-    flights_.erase(due);
+    if (due == flights_.end() || !due->second.result) return false;
+    const Outcome outcome = ledger_.deliver(due->first);
     is_waiting_ = false;
-    if (result->validation) {
-      // The job in progress has to be scored too when it is stopped.
-      closing_seconds_ = result->seconds_per_scored_image * (options_.closing_images + result->validation->count());
-    }
-    if (result->failure.empty()) {
-      failures_in_a_row_ = 0;
-    } else {
-      count_failure(result->failure);
-    }
-    if (const std::optional<Candidate> candidate = strategy_.tell(std::move(*result))) {
-      has_candidate_ = true;
-      for (Listener* listener : listeners_) listener->on_candidate(*candidate);
-    }
+    state_.seconds = options_.clock();
+    for (Listener* listener : listeners_) listener->on_outcome(outcome, state_);
     return true;
   }
 
-  void count_failure(const std::string& reason) {
-    ++state_.failures;
-    ++failures_in_a_row_;
-    state_.last_failure = reason;
-    is_waiting_ = false;
-  }
-
-  Strategy& strategy_;
+  Ledger& ledger_;
+  SearchState& state_;
+  const std::map<JobId, Flight>& flights_;
   Workers& workers_;
   const SearchOptions& options_;
   std::span<Listener* const> listeners_;
-  SearchState state_;
-  std::map<JobId, Flight> flights_;
-  std::int64_t asks_ = 0;
-  int failures_in_a_row_ = 0;
+  std::map<JobId, Leash> leashes_;
   double closing_seconds_ = 0;
   bool is_waiting_ = false;
-  bool is_stopping_ = false;
-  bool has_candidate_ = false;
 };
 
 }  // namespace
 
-SearchState run_search(Strategy& strategy, Workers& workers, const SearchOptions& options,
+SearchState run_search(Ledger& ledger, Workers& workers, const SearchOptions& options,
                        std::span<Listener* const> listeners) {
-  return Search(strategy, workers, options, listeners).run();
+  return Search(ledger, workers, options, listeners).run();
 }
 
 }  // namespace evoconv

@@ -1,40 +1,26 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <functional>
 #include <span>
 
-#include "evolve/strategy.h"
+#include "search/ledger.h"
 #include "search/workers.h"
 
 namespace evoconv {
-
-enum class StopReason : std::uint8_t { time, evaluations, finished, failures, interrupt };
-constexpr auto names_of(StopReason /*tag*/) {
-  return std::array{"time", "evaluations", "finished", "failures", "interrupt"};
-}
-
-struct SearchState {
-  double seconds = 0;
-  std::int64_t evaluations = 0;
-  std::int64_t failures = 0;
-  std::string last_failure{};
-  StopReason stopped_by = StopReason::finished;
-};
 
 /// Hears what happens in a search, on the search's thread.
 class Listener {
  public:
   virtual ~Listener() = default;
-
-  virtual void on_candidate(const Candidate& /*candidate*/) {}
-  /// After each result, and several times a second.
+  virtual void on_outcome(const Outcome& /*outcome*/, const SearchState& /*state*/) {}
+  /// After each result, once the workers have their next jobs, and several times a second.
   virtual void on_tick(const SearchState& /*state*/) {}
+  /// Before the jobs that are out are cut short. A run that goes on later does so from here.
+  virtual void on_interrupt(const SearchState& /*state*/) {}
 };
 
 struct SearchOptions {
-  /// Seconds since the command began.
+  /// Seconds since the run began.
   std::function<double()> clock;
   double seconds = kNoClock;
   /// Images that will be scored after the search. Time is set aside for them.
@@ -47,9 +33,9 @@ struct SearchOptions {
   std::function<bool()> interrupted = [] { return false; };
 };
 
-/// Carries jobs from the strategy to the workers, and results back, until the budget is spent. It goes on past the
-/// time limit only until there is one trained network.
-SearchState run_search(Strategy& strategy, Workers& workers, const SearchOptions& options,
+/// Carries jobs from the strategy to the workers, and results back, until the budget is spent. It starts with the jobs
+/// that the ledger has out, and goes on past the time limit only until there is one trained network.
+SearchState run_search(Ledger& ledger, Workers& workers, const SearchOptions& options,
                        std::span<Listener* const> listeners);
 
 }  // namespace evoconv

@@ -9,7 +9,8 @@ struct EveryStrategy : Program, testing::WithParamInterface<std::string> {
   [[nodiscard]] static std::string quick(const std::string& data = "bars") {
     return fmt::format(
         "search {} --strategy {} --evaluations 12 --max-weights 3000 --set exact.population=4 "
-        "--set exact.epochs=8 --set layered.candidate_images=1500 --set layered.training.batch=32 ",
+        "--set convneat.population=3 --set convneat.epochs=20 --set convneat.training.rate=0.01 --set exact.epochs=8 "
+        "--set layered.candidate_images=1500 --set layered.training.batch=32 ",
         data, GetParam());
   }
 };
@@ -55,10 +56,10 @@ TEST_P(EveryStrategy, TrainingKeepsTheClassOrderAndAppendsNewClasses) {
   json(quick("some") + "--out three");
   EXPECT_EQ(json("eval three bars").at("unknown_classes"), Json({{"1", 25}}));
 
-  const Json trained = json("train three bars --out four.safetensors --epochs 30 --set layered.training.batch=32");
+  const Json trained = json("train three bars --out four.safetensors --epochs 90 --set layered.training.batch=32");
   EXPECT_EQ(trained.at("classes"), Json({"0", "2", "3", "1"}));
   EXPECT_GT(trained.at("test_accuracy"), 0.9);
-  EXPECT_GT(json("train four.safetensors bars --from-scratch --out new.safetensors --epochs 30 --set "
+  EXPECT_GT(json("train four.safetensors bars --from-scratch --out new.safetensors --epochs 90 --set "
                  "layered.training.batch=32")
                 .at("test_accuracy"),
             0.9);
@@ -82,8 +83,8 @@ TEST_P(EveryStrategy, AnInterruptKeepsTheBestModel) {
   EXPECT_EQ(json("inspect run").at("stopped_by"), "interrupt");
 }
 
-INSTANTIATE_TEST_SUITE_P(Named, EveryStrategy, testing::Values("exact", "layered"),
-                         [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Named, EveryStrategy, testing::Values("exact", "exact-fast", "convneat", "layered"),
+                         [](const auto& test) { return test.param == "exact-fast" ? "exact_fast" : test.param; });
 
 TEST_F(Program, EvalTellsNewImagesFromThoseThatTheModelSaw) {
   write_idx(folder, "all/train", bars(200).images);

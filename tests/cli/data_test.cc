@@ -102,7 +102,8 @@ TEST_F(Program, TheDefaultAugmentationSparesAMarkAtTheEdge) {
 }
 
 TEST_F(Program, AModelOfFormatOneStillOpens) {
-  const Json scored = json(fmt::format("eval '{}/tests/samples/format-1.safetensors' bars", EVOCONV_SOURCE_DIR));
+  const Json scored =
+      json(fmt::format("eval '{}/tests/samples/without-store/best.safetensors' bars", EVOCONV_SOURCE_DIR));
   EXPECT_GT(scored.at("accuracy"), 0.9);
 }
 

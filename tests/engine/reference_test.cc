@@ -50,7 +50,7 @@ TEST(Reference, GradientsOfLayerGraphsMatchFiniteDifferences) {
 
 TEST(Reference, MatchesValuesFromPyTorch) {
   const Json cases = Json::parse(read_file(Path(EVOCONV_SOURCE_DIR) / "tests/engine/torch_values.json"));
-  ASSERT_EQ(cases.at("networks").size(), 2);
+  ASSERT_EQ(cases.at("networks").size(), 3);
   for (const Json& known : cases["networks"]) {
     const Graph graph = known.at("graph");
     const WeightLayout layout(graph);

@@ -1,4 +1,4 @@
-"""Writes torch_values.json: what PyTorch computes for two small networks and three optimisers.
+"""Writes torch_values.json: what PyTorch computes for three small networks and three optimisers.
 
 The file is stored so that the tests need no PyTorch. Run this again only to change the cases.
 """
@@ -80,7 +80,7 @@ LAYERS = graph(
         node("hidden", [4, 9, 8]),
         node("hidden", [4, 4, 4], norm="before_activation", leak=0.0),
         node("hidden", [4, 4, 4], bias=True, leak=0.0),
-        node("hidden", [6, 2, 2], norm="before_activation", leak=0.0),
+        dict(node("hidden", [6, 2, 2], norm="before_activation"), activation=dict(leak=0.0, cap=99.0, knee=3.0)),
         node("hidden", [6, 1, 1]),
         node("output", [2, 1, 1], bias=True),
     ],
@@ -92,6 +92,30 @@ LAYERS = graph(
         conv(3, 4, 2, (3, 3), padding=(1, 1), stride=(2, 2), groups=2),
         pool(4, 5, 0, "average", (2, 2)),
         conv(5, 6, 3, (1, 1)),
+    ],
+)
+
+
+# ConvNEAT's paths (a), (b, a) and (a, dense): a's filter and bias serve two nodes.
+PATHS = graph(
+    [1, 6, 5],
+    0,
+    [
+        node("input", [1, 6, 5]),
+        dict(node("hidden", [1, 5, 3], bias=True, leak=0.0), shared_bias=9),
+        node("hidden", [1, 4, 5], bias=True, leak=0.0),
+        dict(node("hidden", [1, 3, 3], bias=True, leak=0.0), shared_bias=9),
+        node("hidden", [4, 1, 1], bias=True, leak=0.0),
+        node("output", [2, 1, 1], bias=True),
+    ],
+    [
+        conv(0, 1, 0, (2, 3)),
+        conv(0, 2, 1, (3, 1)),
+        conv(2, 3, 0, (2, 3)),
+        conv(1, 4, 2, (5, 3)),
+        conv(1, 5, 3, (5, 3)),
+        conv(3, 5, 4, (3, 3)),
+        conv(4, 5, 5, (1, 1)),
     ],
 )
 
@@ -157,10 +181,11 @@ class Network:
                 self.edge(e, values[e["from"]], entry["shape"]) for e in self.graph["edges"] if e["to"] == entry["id"]
             )
             if entry["bias"]:
-                y = y + self.weight(f"bias.{entry['id']}", channels).view(-1, 1, 1)
+                y = y + self.weight(f"bias.{entry.get('shared_bias', entry['id'])}", channels).view(-1, 1, 1)
             if entry["norm"] == "before_activation":
                 y = self.norm(entry, y, training)
-            y = F.leaky_relu(y, entry["activation"]["leak"]).clamp(max=entry["activation"]["cap"])
+            shape = entry["activation"]
+            y = (F.hardswish(y) if shape.get("knee") == 3 else F.leaky_relu(y, shape["leak"])).clamp(max=shape["cap"])
             values.append(self.norm(entry, y, training) if entry["norm"] == "after_activation" else y)
         return torch.cat(
             [values[entry["id"]].flatten(1) for entry in self.graph["nodes"] if entry["role"] == "output"], 1
@@ -211,6 +236,8 @@ def optimiser_case():
 if __name__ == "__main__":
     torch.manual_seed(0)
     values = dict(
-        torch=torch.__version__, networks=[network_case(MAPS), network_case(LAYERS)], optimisers=optimiser_case()
+        torch=torch.__version__,
+        networks=[network_case(case) for case in (MAPS, LAYERS, PATHS)],
+        optimisers=optimiser_case(),
     )
     Path(__file__).with_suffix(".json").write_text(json.dumps(values) + "\n")

@@ -117,6 +117,7 @@ TEST_F(Training, SlicesOnAnyThreadsAddUpToTheWholeExactly) {
   whole.recipe.augmentation = {.shift = 0.1, .affine = 0.1};
   Job slice = whole;
   slice.threads = 2;
+  slice.is_slice = true;
   slice.end = 260;
   Result first = engine.run(slice);
   std::tie(slice.network.weights, slice.state, slice.begin, slice.end) =

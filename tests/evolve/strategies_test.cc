@@ -3,8 +3,9 @@
 #include <set>
 
 #include "base/json.h"
+#include "evolve/augmentation_choice.h"
+#include "evolve/convneat/convneat.h"
 #include "evolve/exact/exact.h"
-#include "evolve/layered/augmentation_choice.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/layered.h"
 #include "evolve/long_training.h"
@@ -67,10 +68,14 @@ ExactSettings small_exact() {
   return settings;
 }
 
-class EachStrategy : public testing::TestWithParam<bool> {
+class EachStrategy : public testing::TestWithParam<std::string> {
  protected:
   static Driver driver(const Task& task) {
-    return {GetParam() ? layered_search(LayeredSettings(), task) : exact_search(small_exact(), task)};
+    ExactSettings fast = fast_exact_settings();
+    fast.simplex = true;
+    if (GetParam() == "convneat") return {convneat_search({.population = 4, .generations = 0}, task)};
+    if (GetParam() == "layered") return {layered_search({}, task)};
+    return {exact_search(GetParam() == "exact" ? small_exact() : fast, task)};
   }
 };
 
@@ -98,7 +103,7 @@ TEST_P(EachStrategy, SpendsItsEvaluationsWithinTheLimitsThoughJobsAreLost) {
     Driver lossy = driver(small_task(0, {2000, 30000}));
     lossy.lost_remainder = remainder;
     lossy.evaluations_left = 30;
-    for (const Graph& graph : lossy.run(1000)) EXPECT_TRUE(SizeLimits(2000, 30000).allow(cost_of(graph)));
+    for (const Graph& graph : lossy.run(1000)) EXPECT_TRUE(SizeLimits(2000, 30000).allow(graph));
     EXPECT_LE(lossy.evaluations_left, 0);
     EXPECT_GE(lossy.candidates.size(), 24);
   }
@@ -113,7 +118,7 @@ TEST_P(EachStrategy, AnImpossibleLimitIsRefusedWithOneThatWorks) {
 }
 
 TEST_P(EachStrategy, SelectionFindsWhatTheFitnessRewards) {
-  Driver search = driver(small_task());
+  Driver search = driver(small_task(0, {.weights = GetParam() == "convneat" ? 30000 : 3000}));
   search.run(1000);
   std::size_t first = 0;
   std::size_t most = 0;
@@ -125,8 +130,8 @@ TEST_P(EachStrategy, SelectionFindsWhatTheFitnessRewards) {
   EXPECT_GE(most, first + 8);
 }
 
-INSTANTIATE_TEST_SUITE_P(Named, EachStrategy, testing::Bool(),
-                         [](const auto& test) { return test.param ? "layered" : "exact"; });
+INSTANTIATE_TEST_SUITE_P(Named, EachStrategy, testing::Values("exact", "exact_fast", "convneat", "layered"),
+                         [](const auto& test) { return test.param; });
 
 bool has_trained_weights(const Job& job) {
   return std::ranges::any_of(job.network.weights, [](const auto& entry) { return entry.second.values[0] >= 1000; });

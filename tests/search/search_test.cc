@@ -64,7 +64,10 @@ class UnreliableWorkers final : public Workers {
 };
 
 struct SearchLoop : testing::Test {
-  SearchState run() { return run_search(strategy, workers, options, {}); }
+  SearchState run() {
+    Ledger ledger(strategy);
+    return run_search(ledger, workers, options, {});
+  }
 
   Recorder strategy;
   UnreliableWorkers workers;
@@ -136,7 +139,7 @@ TEST(Front, KeepsTheFittestAtEachSize) {
     Candidate candidate{.id = side, .fitness = fitness};
     candidate.model.network.graph = {
         plain_input(image), {{0, Role::input, image}, {1, Role::output}}, {{0, 1, bridge(image, {})}}};
-    front.on_candidate(candidate);
+    front.add(candidate);
   }
   std::vector<std::int64_t> sizes;
   for (const Front::Entry& entry : front.entries()) sizes.push_back(entry.cost.weights);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/arithmetic.h"
+#include "evolve/convneat/operators.h"
 #include "support/support.h"
 
 namespace evoconv {
@@ -85,7 +86,10 @@ Graph random_map_graph(Random& random) {
   for (int c = 0; c < inputs; ++c)
     add_node(graph, {.role = Role::input, .shape = graph.input.padded(1), .first_channel = c});
   const auto link = [&](int from, int to) {
-    if (random.chance(0.25)) return connect(graph, from, to, Pooling{.kind = PoolKind::fractional_max, .scaled = true});
+    if (random.chance(0.25)) {
+      return connect(graph, from, to,
+                     Pooling{.kind = PoolKind::fractional_max, .scaled = true, .overlap = random.below(3)});
+    }
     connect(graph, from, to, bridge(graph.nodes[from].shape, graph.nodes[to].shape));
   };
   for (int left = random.between(2, 5); left > 0; --left) {
@@ -128,6 +132,17 @@ Graph random_layer_graph(Random& random) {
   connect(graph, last, output, Convolution{.kernel = {shape.height, shape.width}});
   validate(graph);
   return graph;
+}
+
+Graph random_path_graph(Random& random) {
+  constexpr std::array kChannels{1, 3};
+  Input input = random_input({random.pick(kChannels), random.between(4, 12), random.between(4, 12)}, random);
+  input.padding = 0;
+  convneat::Genome genome{{}, {{convneat::kFirstId}}};
+  Id next = convneat::kFirstId + 1;
+  convneat::Mutation mutation{genome, next, input.image, random};
+  for (int left = random.between(2, 6); left > 0; --left) convneat::operators()[random.below(3)].apply(mutation);
+  return convneat::lower(genome, input, 3);
 }
 
 std::vector<float> random_weights(const Graph& graph, Random& random) {

@@ -55,6 +55,9 @@ void write_idx(const TemporaryFolder& folder, const std::string& prefix, const I
 Graph random_map_graph(Random& random);
 /// Many channels, with every kind of convolution, pooling, identity and node.
 Graph random_layer_graph(Random& random);
+/// A ConvNEAT genome, with shared filters and biases, and dense layers.
+Graph random_path_graph(Random& random);
+
 /// No value is at its default, so that a kernel that ignores one is caught.
 std::vector<float> random_weights(const Graph& graph, Random& random);
 

@@ -82,6 +82,8 @@ KernelPtr identity_kernel(const KernelSpec& spec);
 KernelPtr map_convolution_kernel(const KernelSpec& spec);
 /// The same, unpadded and to a single pixel.
 KernelPtr map_product_kernel(const KernelSpec& spec);
+/// Unpadded and to a single pixel, from one channel or one pixel.
+KernelPtr dense_kernel(const KernelSpec& spec);
 /// 3x3, stride 1, one group.
 KernelPtr winograd_kernel(const KernelSpec& spec);
 /// 3x3 or 5x5, stride 1, "same" padding, a group for each channel.

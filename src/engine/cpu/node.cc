@@ -61,7 +61,7 @@ class NodeKernel final : public Kernel {
   explicit NodeKernel(const KernelSpec& spec)
       : wiring_(spec.wiring), node_(spec.node), training_(spec.options.training), channels_(node_.shape.channels) {
     const auto offset = [&](WeightKind kind) { return spec.layout.offset(kind, node_.id); };
-    if (node_.bias) bias_ = offset(WeightKind::bias);
+    if (node_.bias) bias_ = spec.layout.offset(WeightKind::bias, node_.bias_id());
     if (node_.norm == Norm::none) return;
     scale_ = offset(WeightKind::norm_scale);
     shift_ = offset(WeightKind::norm_shift);

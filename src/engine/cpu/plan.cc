@@ -22,6 +22,10 @@ KernelFactory convolution_factory(const Convolution& conv, const Shape& source, 
   if (source.channels == 1 && target.channels == 1 && (conv.padding.x == 0 || conv.padding.x == conv.kernel.x - 1)) {
     return target.pixels() == 1 && conv.padding == Extent{0, 0} ? map_product_kernel : map_convolution_kernel;
   }
+  if (conv.groups == 1 && target.pixels() == 1 && conv.padding == Extent{0, 0} &&
+      (source.channels == 1 || source.pixels() == 1)) {
+    return dense_kernel;
+  }
   if (conv.groups == 1 && conv.kernel == Extent{3, 3} && target.pixels() > 4 &&
       std::min(source.channels, target.channels) >= kWinogradChannels) {
     return winograd_kernel;
@@ -76,6 +80,20 @@ std::vector<Step> order_steps(const Graph& graph) {
   }
   return steps;
 }
+
+class TapKernel final : public Kernel {
+ public:
+  TapKernel(Tap tap, int node, const Maps& maps) : tap_(std::move(tap)), node_(node), maps_(maps) {}
+
+  void forward(const Pass& pass) override {
+    tap_(node_, {maps_.data, pass.groups * maps_.shape.pixels(), maps_.pitch(), maps_.shape.channels, lanes()});
+  }
+
+ private:
+  Tap tap_;
+  int node_;
+  Maps maps_;
+};
 
 /// Where each node's sum, value and gradient lie. A buffer's memory is reused outside the steps that touch it.
 class Buffers {
@@ -171,6 +189,9 @@ Plan compile_plan(const Graph& graph, const ExecutorOptions& options) {
                         .adds_to_source_gradient = is_edge && --readers_left[step.from] > 0};
     plan.kernels.push_back(step.factory({graph, layout, options, wiring, graph.nodes[step.to], step.edge, step.pools}));
     scratch = std::max(scratch, plan.kernels.back()->scratch_size());
+    if (options.tap && (i + 1 == count_of(steps) || steps[i + 1].to != step.to)) {
+      plan.kernels.push_back(std::make_unique<TapKernel>(options.tap, step.to, maps(step.to, Buffers::value)));
+    }
   }
   plan.scratch = allocate_floats(scratch * lanes());
   for (int i = 0; i < count_of(graph.nodes); ++i) {

@@ -17,6 +17,28 @@ struct Columns {
   Index pitch;
 };
 
+/// A matrix of vectors, with steps in floats. It need not be aligned.
+struct Operand {
+  float* first;
+  Index row_step;
+  Index column_step;
+
+  [[nodiscard]] HWY_INLINE float* at(Index row, Index column) const {
+    return first + row * row_step + column * column_step;
+  }
+};
+
+struct WeightMatrix {
+  const float* first;
+  Index pitch;  ///< from row to row
+  Index rows;
+  Index depth;
+  Index step = 1;  ///< along a row
+};
+
+/// out (+)= weights * in, with the weights read where they lie.
+void multiply_in_fp32(WeightMatrix weights, Operand in, Operand out, Index columns, bool adds);
+
 /// A stack of weight matrices (planes) that multiply matrices of vectors, with the sums for their gradients. In bf16,
 /// operands are rounded as they are packed and sums stay in fp32, so callers see fp32 alone.
 class FilterMatrices {

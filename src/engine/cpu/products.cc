@@ -58,34 +58,24 @@ using Bf16 = Fp32;
 void pack_pairs(const float* /*values*/, Index /*count*/, float* /*pairs*/) {}
 #endif
 
-/// A matrix of vectors, with steps in floats. It need not be aligned.
-struct Operand {
-  float* first;
-  Index row_step;
-  Index column_step;
-
-  [[nodiscard]] HWY_INLINE float* at(Index row, Index column) const {
-    return first + row * row_step + column * column_step;
-  }
-};
-
 Operand operand(Columns columns) { return {floats(columns.first), kLanes, columns.pitch * kLanes}; }
 
 /// out[m][n] (+)= the sum over k of weights[m][k] * in[k][n], for one block that fills the registers.
 template <class Format, int kRows, int kColumns>
-HWY_INLINE void multiply_block(const float* weights, Index pitch, Index depth, Operand in, Operand out, bool adds) {
+HWY_INLINE void multiply_block(const float* weights, Index pitch, Index step, Index depth, Operand in, Operand out,
+                               bool adds) {
   Vec sums[kRows][kColumns];
   EVOCONV_UNROLL
   for (int i = 0; i < kRows * kColumns; ++i) {
     sums[i / kColumns][i % kColumns] = adds ? hn::LoadU(kFloats, out.at(i / kColumns, i % kColumns)) : zero();
   }
-  for (Index k = 0; k < depth; ++k) {
+  for (Index k = 0; k < depth; ++k, weights += step) {
     Vec values[kColumns];
     EVOCONV_UNROLL
     for (int n = 0; n < kColumns; ++n) values[n] = in_register(hn::LoadU(kFloats, in.at(k, n)));
     EVOCONV_UNROLL
     for (int m = 0; m < kRows; ++m) {
-      const Vec weight = splat(weights[m * pitch + k]);
+      const Vec weight = splat(weights[m * pitch]);
       EVOCONV_UNROLL
       for (int n = 0; n < kColumns; ++n) sums[m][n] = Format::multiply_add(weight, values[n], sums[m][n]);
     }
@@ -95,13 +85,6 @@ HWY_INLINE void multiply_block(const float* weights, Index pitch, Index depth, O
     hn::StoreU(sums[i / kColumns][i % kColumns], kFloats, out.at(i / kColumns, i % kColumns));
   }
 }
-
-struct WeightMatrix {
-  const float* first;
-  Index pitch;
-  Index rows;
-  Index depth;
-};
 
 template <class Format, int kColumns>
 HWY_NOINLINE void multiply_columns(WeightMatrix weights, Operand in, Operand out, bool adds, Vec* scratch) {
@@ -117,7 +100,7 @@ HWY_NOINLINE void multiply_columns(WeightMatrix weights, Operand in, Operand out
   }
   const Index depth = divide_up(weights.depth, Format::kTerms);
   for_each_block<kBlockRows>(weights.rows, [&](auto rows, Index row) HWY_FLATTEN {
-    multiply_block<Format, rows, kColumns>(weights.first + row * weights.pitch, weights.pitch, depth, in,
+    multiply_block<Format, rows, kColumns>(weights.first + row * weights.pitch, weights.pitch, weights.step, depth, in,
                                            {out.at(row, 0), out.row_step, out.column_step}, adds);
   });
 }
@@ -185,6 +168,10 @@ void plain_product(const float* left, int left_pitch, const float* right, float*
 }
 
 }  // namespace
+
+void multiply_in_fp32(WeightMatrix weights, Operand in, Operand out, Index columns, bool adds) {
+  multiply_matrices<Fp32>(weights, in, out, columns, adds, nullptr);
+}
 
 FilterMatrices::Stack::Stack(Index count, Index row_count, Index depth_count, bool in_bf16)
     : rows(row_count),

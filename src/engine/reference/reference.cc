@@ -204,7 +204,9 @@ void Evaluator::finish_node(int index) {
   normalised = value = sum;
   means = variances = std::vector<double>(node.shape.channels);
   for (int channel = 0; channel < node.shape.channels; ++channel) {
-    const auto weight = [&](WeightKind kind) { return weights_[layout_.offset(kind, node.id) + channel]; };
+    const auto weight = [&](WeightKind kind) {
+      return weights_[layout_.offset(kind, kind == WeightKind::bias ? node.bias_id() : node.id) + channel];
+    };
     const std::vector<Place> places = places_in_channel(node.shape, images_, channel);
     for (const Place i : places) {
       if (node.bias) sum[i] += weight(WeightKind::bias);
@@ -234,7 +236,9 @@ void Evaluator::differentiate_node(int index, std::span<double> gradient) {
   NodeValues& values = nodes_[index];
   std::vector<double>& change = values.gradient;
   for (int channel = 0; channel < node.shape.channels; ++channel) {
-    const auto place = [&](WeightKind kind) { return layout_.offset(kind, node.id) + channel; };
+    const auto place = [&](WeightKind kind) {
+      return layout_.offset(kind, kind == WeightKind::bias ? node.bias_id() : node.id) + channel;
+    };
     const std::vector<Place> places = places_in_channel(node.shape, images_, channel);
     const double count = count_of(places);
     if (node.norm != Norm::none) {

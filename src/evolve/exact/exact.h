@@ -21,11 +21,24 @@ struct ExactSettings {
   Norm norm = Norm::after_activation;
   double leak = 0.1;
   double cap = 5.5;
+  // The paper's future work.
+  int pool_overlap = 0;
+  bool adaptive_rates = false;
+  bool simplex = false;
+  bool gentle_inheritance = false;
+  double augment = 0;
+  double final_share = 0;
+  double final_epochs = 30;
+
+  std::string strategy = "exact";  ///< the name that models carry
   BreedingSettings breeding{exact_operators()};
-  Recipe recipe;
+  Recipe recipe{};
 
   void describe(Schema& schema);
 };
+
+/// The defaults of exact-fast.
+ExactSettings fast_exact_settings();
 
 /// EXACT (Desell 2018): an asynchronous, steady-state search over graphs of single feature maps.
 std::unique_ptr<Strategy> exact_search(const ExactSettings& settings, Task task);

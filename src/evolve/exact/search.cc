@@ -1,54 +1,35 @@
 #include <algorithm>
-#include <cmath>
-#include <map>
 
-#include "evolve/exact/exact.h"
+#include "evolve/augmentation_choice.h"
+#include "evolve/exact/adaptation.h"
+#include "evolve/exact/scale.h"
 #include "evolve/exact/space.h"
+#include "evolve/single_training.h"
 #include "evolve/state_json.h"
 
 namespace evoconv {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scale, population, images, period, validation_images)
+
 namespace {
 
-/// What one candidate gets.
-struct Scale {
-  int population = 0;
-  std::int64_t images = 0;
-  std::int64_t period = 0;
-  int validation_images = 0;
-};
+enum class Phase : std::uint8_t { evolve, trials, final };
+[[maybe_unused]] constexpr auto names_of(Phase /*tag*/) { return std::array{"evolve", "trials", "final"}; }
 
-/// The paper's scale, or a smaller one if the time would end before evolution has done anything.
-Scale scale_for(const ExactSettings& settings, const Task& task) {
-  const auto training_images = static_cast<double>(task.training_images());
-  const double full = settings.epochs * training_images;
-  double images = full;
-  Scale scale{settings.population, 0, 0,
-              settings.validation_images > 0 ? settings.validation_images : task.validation_images};
-  if (settings.fit_to_time && task.has_clock()) {
-    // A typical core, on the networks of a short search. Filters and maps both grow with the image.
-    const double images_per_second = 5e4 * std::pow(784 / static_cast<double>(task.input.image.size()), 1.5);
-    const double affordable = task.seconds * task.threads * images_per_second;
-    const ExactSettings defaults;
-    if (settings.epochs == defaults.epochs) images = std::min(full, std::max(3 * std::sqrt(affordable), 1000.0));
-    if (settings.population == defaults.population) {
-      scale.population = static_cast<int>(std::clamp<double>(affordable / images / 300, 4, settings.population));
-    }
-    if (settings.validation_images == 0 && images < full) {
-      scale.validation_images =
-          static_cast<int>(std::min<double>(task.validation_images, std::max(images / 4, 1000.0)));
-    }
-  }
-  scale.images = std::max<std::int64_t>(1, std::llround(images));
-  scale.period = std::max<std::int64_t>(1, std::llround(training_images * images / full));
-  if (images < full || scale.population < settings.population) {
-    task.note(
-        fmt::format("To fit the time: population {}, {:.2g} epochs a candidate on a schedule compressed to match, and "
-                    "{} validation "
-                    "images. --set exact.fit_to_time=false keeps the full scale.",
-                    scale.population, images / training_images, scale.validation_images));
-  }
-  return scale;
-}
+struct State {
+  Scale scale{};
+  Phase phase = Phase::evolve;
+  JobId next_id = 0;
+  std::int64_t results = 0;
+  double progress = 0;
+  std::map<JobId, Child> pending{};
+  OperatorGains gains{};
+  Member finalist{};  ///< whose weights are in `training`
+  Augmentation augmentation{};
+  LongTraining training{};
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, phase, next_id, results, progress, pending, gains, finalist,
+                                   augmentation, training)
 
 BreedingSettings breeding_for(const ExactSettings& settings) {
   BreedingSettings breeding = settings.breeding;
@@ -61,65 +42,64 @@ BreedingSettings breeding_for(const ExactSettings& settings) {
 
 class ExactSearch final : public Strategy {
  public:
-  ExactSearch(const ExactSettings& settings, Task task)
-      : task_(std::move(task)),
-        recipe_(settings.recipe),
-        space_(settings, task_),
-        breeder_(breeding_for(settings), space_, task_.limits, settings.most_resize),
+  ExactSearch(ExactSettings settings, Task task)
+      : settings_(std::move(settings)),
+        task_(std::move(task)),
+        space_(settings_, task_),
+        breeder_(breeding_for(settings_), space_, task_.limits, settings_.most_resize),
         first_(first_child()),
-        scale_(scale_for(settings, task_)),
-        population_(scale_.population) {
-    recipe_.length = scale_.images;
-    recipe_.period = scale_.period;
+        state_{scale_for(settings_, task_)},
+        population_(state_.scale.population) {
     if (task_.metric == Metric::automatic) task_.metric = Metric::loss;
   }
 
   Answer ask(const Budget& budget) override {
-    if (budget.evaluations_left <= 0) return Done();
-    const JobId id = next_id_++;
-    Random random(task_.seed, Stream::breeding, id);
-    // Tight size limits can leave too few structures ever to fill the population.
-    const bool is_founding = !population_.is_full() && id < JobId{4} * scale_.population;
-    Child child = id == 0 ? first_ : is_founding ? founder(random) : breeder_.breed(population_.members(), random);
-    child.member.id = id;
-    if (is_founding) population_.insert(child.member);  // a placeholder, until its result replaces it
-
-    Job job{.id = id,
-            .network = child.network(),
-            .recipe = recipe_,
-            .seed = random.seed(),
-            .end = scale_.images,
-            .scoring = {scale_.validation_images, task_.training_images(), task_.metric}};
-    pending_.emplace(id, std::move(child));
-    return Order{std::move(job)};
+    if (state_.phase == Phase::evolve) {
+      if (!is_time_for_final_training(budget)) return budget.evaluations_left > 0 ? Answer(evolve(budget)) : Done();
+      if (!state_.pending.empty()) return Wait();
+      return try_augmentations();
+    }
+    if (state_.training.is_busy) return Wait();
+    return state_.training.is_finished() ? Answer(Done()) : train_further(budget);
   }
 
   std::optional<Candidate> tell(Result result) override {
-    Child child = std::move(pending_.at(result.id));
-    pending_.erase(result.id);
-    Member& member = child.member;
-    if (result.validation) {
-      child.learn(std::move(result.weights));
-      member.fitness = result.validation->fitness(task_.metric);
+    if (state_.phase == Phase::evolve) return admit(std::move(result));
+    LongTraining& training = state_.training;
+    if (state_.phase == Phase::trials) {
+      state_.phase = Phase::final;
+      training.is_busy = false;
+      if (!result.validation) return std::nullopt;
+      training.images_per_second = static_cast<double>(result.end) / std::max(result.training_seconds, 1e-6);
+      state_.augmentation = weakened(harmless_augmentation(*result.validation, result.trials), settings_.augment);
+      return std::nullopt;
     }
-    breeder_.record(member.origin, result.validation && population_.insert(member));
+    training.absorb(result);
     if (!result.validation) return std::nullopt;
-    return Candidate{result.id,     child.model(task_, "exact"), *result.validation, member.fitness, member.origin,
-                     member.parents};
+    return candidate(result, state_.finalist, training.network);
   }
 
-  void lose(JobId id) override { pending_.erase(id); }
+  void lose(JobId id) override {
+    if (state_.phase == Phase::trials) state_.phase = Phase::final;
+    state_.training.is_busy = false;
+    state_.pending.erase(id);
+  }
+
+  void reopen() override {
+    if (state_.phase == Phase::evolve) return;
+    state_.phase = Phase::evolve;
+    state_.training = {};
+  }
 
   [[nodiscard]] Json save() const override {
-    return {{"next_id", next_id_}, {"breeder", breeder_}, {"population", population_}, {"pending", pending_}};
+    return {{"state", state_}, {"breeder", breeder_}, {"population", population_}};
   }
 
   void restore(const Json& state) override {
-    population_ = Population(scale_.population);
-    state.at("next_id").get_to(next_id_);
+    state.at("state").get_to(state_);
     state.at("breeder").get_to(breeder_);
+    population_ = Population(state_.scale.population);
     state.at("population").get_to(population_);
-    state.at("pending").get_to(pending_);
   }
 
   [[nodiscard]] Json summary() const override { return {{"operators", breeder_.counts}}; }
@@ -132,9 +112,50 @@ class ExactSearch final : public Strategy {
                     : Member{.genome = space_.minimal_genome(breeder_.innovations, classes), .origin = "minimal"};
     Random random(task_.seed, Stream::weights);
     if (auto child = breeder_.raise(member, random)) return std::move(*child);
-    const Cost cost = cost_of(space_.lower(member.genome).value_or(Graph()));
-    refuse("the size limit is too small: the search starts from {} weights and {} multiply-adds", cost.weights,
-           cost.macs);
+    refuse("the size limit is too small: the search starts from {}",
+           task_.limits.describe(space_.lower(member.genome).value_or(Graph())));
+  }
+
+  [[nodiscard]] bool is_time_for_final_training(const Budget& budget) const {
+    const bool has_finalist = !population_.members().empty() && population_.members()[0].fitness != kUnfit;
+    return settings_.final_share > 0 && has_finalist && budget.evaluations_left > 0 &&
+           (budget.evaluations_left == 1 ||
+            (task_.has_clock() && budget.seconds_left <= settings_.final_share * task_.seconds));
+  }
+
+  Order evolve(const Budget& budget) {
+    const JobId id = state_.next_id++;
+    Random random(task_.seed, Stream::breeding, id);
+    const Scale& scale = state_.scale;
+    if (settings_.adaptive_rates) {
+      const auto asked = static_cast<double>(id);
+      const double by_time =
+          task_.has_clock() ? (1 - budget.seconds_left / task_.seconds) / (1 - settings_.final_share) : 0;
+      state_.progress =
+          std::clamp(std::max(by_time, asked / (asked + static_cast<double>(budget.evaluations_left))), 0.0, 1.0);
+      breeder_.weights = adapted_weights(breeder_.operators(), state_.gains, state_.progress);
+    }
+    // Tight size limits can leave too few structures ever to fill the population.
+    const bool is_founding = !population_.is_full() && id < JobId{4} * scale.population;
+    Child child = id == 0 ? first_ : is_founding ? founder(random) : breeder_.breed(population_.members(), random);
+    child.member.id = id;
+    if (settings_.simplex) {
+      constexpr std::int64_t kBurnIn = 10;
+      child.member.hyperparameters = state_.results < kBurnIn * scale.population
+                                         ? random_hyperparameters(settings_.recipe, random)
+                                         : simplex_hyperparameters(population_.members(), settings_.recipe, random);
+    }
+    if (is_founding) population_.insert(child.member);  // a placeholder, until its result replaces it
+    Job job{.id = id,
+            .network = child.network(),
+            .recipe = with_hyperparameters(settings_.recipe, child.member.hyperparameters),
+            .seed = random.seed(),
+            .end = scale.images,
+            .scoring = {scale.validation_images, task_.training_images(), task_.metric}};
+    job.recipe.length = scale.images;
+    job.recipe.period = scale.period;
+    state_.pending.emplace(id, std::move(child));
+    return {std::move(job)};
   }
 
   /// A mutation of a random member, trained or not, with new weights unless the search continues from a model.
@@ -144,21 +165,93 @@ class ExactSearch final : public Strategy {
     return breeder_.mutate(parent, random);
   }
 
+  std::optional<Candidate> admit(Result result) {
+    Child child = std::move(state_.pending.at(result.id));
+    state_.pending.erase(result.id);
+    ++state_.results;
+    Member& member = child.member;
+    if (result.validation) {
+      child.learn(std::move(result.weights));
+      member.fitness = result.validation->fitness(task_.metric);
+    }
+    const bool inserted = result.validation && population_.insert(member);
+    breeder_.record(member.origin, inserted);
+    if (settings_.adaptive_rates) record_gain(state_.gains, member.origin, inserted);
+    if (!result.validation) return std::nullopt;
+    return candidate(result, member, child.network());
+  }
+
+  [[nodiscard]] Candidate candidate(const Result& result, const Member& member, Network network) const {
+    const Score score = result.validation.value_or(Score());
+    // The final training is scored on all validation images, and candidates perhaps on some.
+    const double share = task_.metric == Metric::loss ? 1.0 * state_.scale.validation_images / score.count() : 1;
+    return {result.id,
+            model_of(std::move(network), member.genome, task_, settings_.strategy),
+            score,
+            share * score.fitness(task_.metric),
+            member.origin,
+            member.parents,
+            population_.ids()};
+  }
+
+  /// A few more steps of the winner, which measure its speed and show which changes to an image it survives.
+  Order try_augmentations() {
+    const Member& winner = population_.members()[0];
+    Random random(task_.seed, Stream::breeding, state_.next_id);
+    const Child child = breeder_.copy(winner, random);
+    state_.phase = Phase::trials;
+    state_.finalist = {
+        .genome = winner.genome, .origin = "final", .parents = {winner.id}, .hyperparameters = winner.hyperparameters};
+    state_.training = {.network = child.network(), .is_busy = true};
+    Job job{.id = state_.next_id++,
+            .network = state_.training.network,
+            .recipe = settings_.recipe,
+            .seed = task_.seed,
+            .end = state_.scale.images / 4 + 1,
+            .scoring = {.images = state_.scale.validation_images}};
+    job.recipe.length = job.end;
+    job.recipe.period = task_.training_images();
+    if (settings_.augment > 0) job.scoring.trials = augmentation_trials(task_.input.image);
+    return {std::move(job), false};
+  }
+
+  Order train_further(const Budget& budget) {
+    LongTraining& training = state_.training;
+    Job job{.id = state_.next_id++,
+            .recipe = with_hyperparameters(settings_.recipe, state_.finalist.hyperparameters),
+            .seed = task_.seed,
+            .scoring = {.images = task_.validation_images},
+            .threads = budget.free_threads};
+    job.recipe.schedule = Schedule::linear;
+    if (settings_.augment > 0) job.recipe.augmentation = state_.augmentation;
+    if (training.seen == 0) task_.note(training_note(training.network.graph, job.recipe.augmentation));
+    training.plan(job, task_.has_clock() ? kUncounted : task_.images_in(settings_.final_epochs), budget.seconds_left);
+    return {std::move(job), training.seen == 0};
+  }
+
+  ExactSettings settings_;
   Task task_;
-  Recipe recipe_;
   ExactSpace space_;
   Breeder breeder_;
   Child first_;
-  Scale scale_;
+  State state_;
   Population population_;
-  std::map<JobId, Child> pending_;
-  JobId next_id_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Strategy> exact_search(const ExactSettings& settings, Task task) {
   return std::make_unique<ExactSearch>(settings, std::move(task));
+}
+
+std::unique_ptr<Strategy> exact_training(const ExactSettings& settings, Task task, double epochs) {
+  const ExactSpace space(settings, task);
+  Breeder breeder(settings.breeding, space, task.limits);
+  Random random(task.seed, Stream::weights);
+  const std::optional<Child> child = breeder.raise(breeder.adopt(task), random);
+  if (!child) refuse("the model is over the size limit");
+  Model model = model_of(child->network(), child->member.genome, task, settings.strategy);
+  return single_training(std::move(model), settings.recipe, std::move(task), epochs);
 }
 
 }  // namespace evoconv

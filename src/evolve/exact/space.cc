@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/arithmetic.h"
+#include "evolve/inheritance.h"
 
 namespace evoconv {
 
@@ -12,7 +13,9 @@ ExactSpace::ExactSpace(const ExactSettings& settings, const Task& task)
     : input_(task.input),
       hidden_{.norm = settings.norm,
               .activation = {static_cast<float>(settings.leak), static_cast<float>(settings.cap)}},
-      pooling_(settings.pooling) {
+      pooling_(settings.pooling),
+      pool_overlap_(settings.pool_overlap),
+      is_gentle_(settings.gentle_inheritance) {
   if (task.start) {
     const std::vector<Node>& nodes = task.start->network.graph.nodes;
     const auto hidden = std::ranges::find(nodes, Role::hidden, &Node::role);
@@ -34,7 +37,8 @@ Shape ExactSpace::shape_between(const Shape& first, const Shape& second) const {
 }
 
 Link ExactSpace::draw_link(Random& random) const {
-  return {pooling_ && random.chance(0.5) ? LinkType::pooling : LinkType::convolution};
+  return {.type = pooling_ && random.chance(0.5) ? LinkType::pooling : LinkType::convolution,
+          .overlap = pool_overlap_ > 0 ? random.between(0, pool_overlap_) : 0};
 }
 
 std::optional<Graph> ExactSpace::lower(const Genome& genome) const {
@@ -49,8 +53,8 @@ std::optional<Graph> ExactSpace::lower(const Genome& genome) const {
     index[gene.innovation] = graph.add(node);
   }
   for (const EdgeGene& gene : genome.edges) {
-    Edge edge{index.at(gene.from), index.at(gene.to), Pooling{.kind = PoolKind::fractional_max, .scaled = true},
-              gene.innovation};
+    Edge edge{index.at(gene.from), index.at(gene.to),
+              Pooling{.kind = PoolKind::fractional_max, .scaled = true, .overlap = gene.link.overlap}, gene.innovation};
     if (gene.link.type != LinkType::pooling) edge.operation = bridge(graph.source(edge), graph.target(edge));
     graph.edges.push_back(edge);
   }
@@ -58,7 +62,23 @@ std::optional<Graph> ExactSpace::lower(const Genome& genome) const {
 }
 
 Weights ExactSpace::inherit(const Graph& graph, const Weights& parents, Random& random) const {
-  return initialise(graph, random, parents);
+  Weights weights = initialise(graph, random, parents);
+  if (!is_gentle_ || parents.empty()) return weights;
+  for (const Edge& edge : graph.edges) {
+    const WeightKey key{edge.pooling() != nullptr ? WeightKind::pool_scale : WeightKind::filter, edge.weights};
+    const Node& target = graph.nodes[edge.to];
+    if (const auto old = parents.find(key); old != parents.end()) {
+      copy_overlap(old->second, weights.at(key));
+    } else if (target.role == Role::output || parents.contains({WeightKind::norm_scale, target.id})) {
+      quieten(weights.at(key));  // a new node has nothing to disturb
+    }
+  }
+  return weights;
+}
+
+void ExactSpace::bequeath(Weights& weights, Id ancestor, Id heir) const {
+  const auto old = weights.find({WeightKind::filter, ancestor});
+  if (is_gentle_ && old != weights.end()) weights[{WeightKind::filter, heir}] = old->second;
 }
 
 // A new class reads the nodes that the old ones do; at the start, those are the inputs.

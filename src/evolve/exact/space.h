@@ -18,12 +18,15 @@ class ExactSpace final : public Space {
   [[nodiscard]] Link draw_link(Random& random) const override;
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const override;
   [[nodiscard]] Weights inherit(const Graph& graph, const Weights& parents, Random& random) const override;
+  void bequeath(Weights& weights, Id ancestor, Id heir) const override;
   void add_classes(Genome& genome, Innovations& innovations, int classes) const override;
 
  private:
   Input input_;
   Node hidden_;
   bool pooling_;
+  int pool_overlap_;
+  bool is_gentle_;
 };
 
 }  // namespace evoconv

@@ -38,7 +38,7 @@ Envelope search_envelope(const LayeredSettings& settings, const Task& task, doub
   // Few images cannot fill many weights.
   const std::int64_t useful_weights = 30000 + 20 * task.training_images() + 256 * std::ssize(task.classes);
   const std::int64_t weights = task.limits.weights > 0 ? std::min(task.limits.weights, useful_weights) : useful_weights;
-  return {{weights, task.limits.macs}, effort};
+  return {{weights, task.limits.macs, task.limits.ram, task.limits.flash}, effort};
 }
 
 double search_seconds(const LayeredSettings& settings, const Task& task, double seconds_left,

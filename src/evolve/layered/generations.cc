@@ -10,6 +10,13 @@ namespace evoconv {
 Generations::Generations(const LayeredSettings& settings, Breeder& breeder)
     : settings_(settings), breeder_(breeder), parents_(settings.population), children_(settings.population) {}
 
+void Generations::begin(std::vector<Member> seeds) {
+  seeds_ = std::move(seeds);
+  parents_ = children_ = Population(settings_.population);
+  age_ = asked_ = reported_ = 0;
+  has_control_ = false;
+}
+
 std::optional<Generations::Offspring> Generations::next(Random& random) {
   if (age_ == 0 && asked_ < count_of(seeds_)) {
     Child seed = breeder_.copy(seeds_[asked_], random);

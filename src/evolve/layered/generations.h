@@ -22,7 +22,7 @@ class Generations {
   /// Both must outlive this object.
   Generations(const LayeredSettings& settings, Breeder& breeder);
 
-  void begin(std::vector<Member> seeds) { seeds_ = std::move(seeds); }
+  void begin(std::vector<Member> seeds);
 
   /// Nothing while all seeds are still in training.
   std::optional<Offspring> next(Random& random);
@@ -32,6 +32,7 @@ class Generations {
   /// The best of the oldest generation that has been compared with its parent.
   [[nodiscard]] const Member& winner() const;
   [[nodiscard]] const Member& best_seed() const;
+  [[nodiscard]] std::vector<JobId> population() const { return (age_ > 0 ? parents_ : children_).ids(); }
 
   [[nodiscard]] nlohmann::json save() const;
   void restore(const nlohmann::json& state);

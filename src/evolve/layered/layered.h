@@ -25,8 +25,8 @@ struct LayeredSettings {
   double saturation_epochs = 250;
   double epochs = 20;
   double effort = 0;
-  double leak = 0.1;
-  double knee = 0;
+  double leak = 0;
+  double knee = 3;
   double margin = 0.5;
   double effort_penalty = 0.04;
   double front_share = 0.03;

@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "evolve/layered/augmentation_choice.h"
+#include "evolve/augmentation_choice.h"
 #include "evolve/layered/budgeting.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/generations.h"
@@ -13,9 +13,8 @@
 
 namespace evoconv {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeLimits, weights, macs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeLimits, weights, macs, ram, flash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Envelope, limits, effort)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Augmentation, flip_x, flip_y, shift, affine, lighting, erase)
 
 namespace {
 
@@ -39,12 +38,13 @@ struct State {
   Augmentation harmless;
   std::deque<Trial> queue;
   std::map<JobId, Trial> pending;
+  Member finalist;  ///< whose weights are in `training`
   LongTraining training;
   bool seed_won = false;
   std::map<std::string, double> duel;  ///< validation accuracy by origin
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, phase, next_id, speed, final_seconds, probe_error, harmless, queue, pending,
-                                   training, seed_won, duel)
+                                   finalist, training, seed_won, duel)
 
 class LayeredSearch final : public Strategy {
  public:
@@ -87,7 +87,7 @@ class LayeredSearch final : public Strategy {
       training.absorb(result);
       if (!result.validation) return std::nullopt;
       const bool is_annealed = training.seen >= training.length - training.length / 50;
-      return candidate(result.id, training.child, *result.validation, is_annealed ? 0 : 1);
+      return candidate(result.id, state_.finalist, training.network, *result.validation, is_annealed ? 0 : 1);
     }
     Trial trial = std::move(state_.pending.at(result.id));
     state_.pending.erase(result.id);
@@ -109,7 +109,7 @@ class LayeredSearch final : public Strategy {
     // The probe knows nothing of what a starting model has learnt, so it must not replace it.
     if (state_.phase == Phase::probe && task_.start) return std::nullopt;
     // The best of n noisy scores is too good by about sqrt(2 ln n) standard errors.
-    return candidate(result.id, child, *result.validation,
+    return candidate(result.id, child.member, child.network(), *result.validation,
                      std::sqrt(2 * std::log(2.0 + static_cast<double>(result.id))));
   }
 
@@ -118,15 +118,30 @@ class LayeredSearch final : public Strategy {
     if (state_.pending.contains(id)) tell({.id = id, .failure = "lost"});
   }
 
+  /// The final network becomes the one seed.
+  void reopen() override {
+    if (state_.phase != Phase::final || state_.training.seen == 0) return;
+    Member seed = state_.finalist;
+    seed.weights = std::exchange(state_.training, {}).network.weights;
+    seed.origin = "start";
+    starting_points_.start_from(std::move(seed));
+    state_.phase = Phase::probe;
+    state_.duel.clear();
+  }
+
   [[nodiscard]] Json save() const override {
-    return {
-        {"state", state_}, {"envelope", space_.envelope}, {"breeder", breeder_}, {"generations", generations_.save()}};
+    return {{"state", state_},
+            {"envelope", space_.envelope},
+            {"breeder", breeder_},
+            {"generations", generations_.save()},
+            {"start", starting_points_.save()}};
   }
 
   void restore(const Json& state) override {
     state.at("state").get_to(state_);
     state.at("envelope").get_to(space_.envelope);
     state.at("breeder").get_to(breeder_);
+    starting_points_.restore(state.at("start"));
     generations_.restore(state.at("generations"));
   }
 
@@ -171,9 +186,9 @@ class LayeredSearch final : public Strategy {
   void queue_side_jobs(const Budget& budget, Random& random) {
     state_.phase = Phase::side_jobs;
     const Member& winner = generations_.winner();
-    state_.training.child = breeder_.copy(winner, random);
-    state_.training.child.member.origin = "final";
-    state_.training.images_per_second = state_.speed / effort_of(state_.training.child.graph);
+    state_.training = {.network = breeder_.copy(winner, random).network()};
+    state_.finalist = {.genome = winner.genome, .origin = "final", .parents = {winner.id}};
+    state_.training.images_per_second = state_.speed / effort_of(state_.training.network.graph);
     const auto from_scratch = [&](const Genome& genome, const char* origin) {
       return breeder_.raise({.genome = genome, .origin = origin, .parents = {winner.id}}, random);
     };
@@ -191,8 +206,8 @@ class LayeredSearch final : public Strategy {
     constexpr int kFrontSizes = 4;
     constexpr double kFewestFrontImages = 20e3;
     const double whole =
-        task_.has_clock() ? state_.speed * task_.seconds : final_images() * effort_of(state_.training.child.graph);
-    std::int64_t weights = cost_of(state_.training.child.graph).weights;
+        task_.has_clock() ? state_.speed * task_.seconds : final_images() * effort_of(state_.training.network.graph);
+    std::int64_t weights = cost_of(state_.training.network.graph).weights;
     for (int i = 0; i < kFrontSizes; ++i) {
       weights = weights / 3 + 1;
       Genome genome = winner.genome;
@@ -239,14 +254,11 @@ class LayeredSearch final : public Strategy {
                               ? static_cast<double>(training.seen) + budget.seconds_left * training.images_per_second
                               : final_images();
     Job job{.id = state_.next_id++,
-            .recipe = recipe(training.child.graph, images),
+            .recipe = recipe(training.network.graph, images),
             .seed = task_.seed,
             .scoring = {.images = task_.validation_images},
             .threads = budget.free_threads};
-    if (training.seen == 0) {
-      task_.note(fmt::format("Training {} weights. Augmentation: {}.", cost_of(training.child.graph).weights,
-                             kinds_in(job.recipe.augmentation)));
-    }
+    if (training.seen == 0) task_.note(training_note(training.network.graph, job.recipe.augmentation));
     training.plan(job, is_timed ? kUncounted : job.recipe.length, budget.seconds_left);
     return Order{std::move(job), training.seen == 0};
   }
@@ -259,13 +271,15 @@ class LayeredSearch final : public Strategy {
   }
 
   /// Only the end of the final training is not picked for its score, so others must beat it by `luck` standard errors.
-  [[nodiscard]] Candidate candidate(JobId id, const Child& child, const Score& score, double luck) const {
+  [[nodiscard]] Candidate candidate(JobId id, const Member& member, Network network, const Score& score,
+                                    double luck) const {
     return {id,
-            child.model(task_, "layered"),
+            model_of(std::move(network), member.genome, task_, "layered"),
             score,
             score.fitness(metric_) + luck * score.noise(metric_),
-            child.member.origin,
-            child.member.parents};
+            member.origin,
+            member.parents,
+            generations_.population()};
   }
 
   LayeredSettings settings_;

@@ -81,12 +81,12 @@ Genome seed_genome(SeedShape shape, const LayeredSpace& space, const Envelope& e
   for (Shape start = image;; start = halved(start)) {
     Genome genome = chain_of(layers_of(shape, start), image, classes, innovations);
     Genome by_compute = genome;
-    space.scale_to_fit(by_compute, {{.macs = envelope.limits.macs}, envelope.effort});
+    space.scale_to_fit(by_compute, {{.macs = envelope.limits.macs, .ram = envelope.limits.ram}, envelope.effort});
     space.scale_to_fit(genome, envelope);
     const auto width = [](const Genome& of) { return of.nodes[2].shape.channels; };
     const bool is_starved = width(by_compute) < kUsefulWidth && std::max(start.height, start.width) > 16;
     const auto graph = space.lower(genome);
-    const bool fits = graph && envelope.limits.allow(cost_of(*graph));
+    const bool fits = graph && envelope.limits.allow(*graph);
     if ((fits && !is_starved) || start.pixels() == 1) return genome;
   }
 }

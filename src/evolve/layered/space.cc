@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "evolve/inheritance.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/lowering.h"
 
@@ -17,52 +18,6 @@ Genome scaled(Genome genome, double factor) {
   return genome;
 }
 
-/// Any tensor seen as [rows][columns][height][width].
-struct Grid {
-  explicit Grid(std::vector<int> shape) {
-    shape.resize(sides.size(), 1);
-    std::ranges::copy(shape, sides.begin());
-  }
-
-  /// Taps count from the middle of the filter.
-  [[nodiscard]] std::size_t at(int row, int column, int y, int x) const {
-    return ((static_cast<std::size_t>(row) * sides[1] + column) * sides[2] + y + sides[2] / 2) * sides[3] + x +
-           sides[3] / 2;
-  }
-
-  std::array<int, 4> sides{};
-};
-
-/// Old channels keep what they computed: they get their old taps, and zeros for new inputs and new taps.
-void copy_overlap(const Tensor& from, Tensor& to) {
-  const Grid old(from.shape);
-  const Grid now(to.shape);
-  const auto shared = [&](int axis) { return std::min(old.sides[axis], now.sides[axis]); };
-  std::fill_n(to.values.begin(), to.values.size() / now.sides[0] * shared(0), 0.0F);
-  for (int row = 0; row < shared(0); ++row) {
-    for (int column = 0; column < shared(1); ++column) {
-      for (int tap = 0; tap < shared(2) * shared(3); ++tap) {
-        const int y = tap / shared(3) - shared(2) / 2;
-        const int x = tap % shared(3) - shared(3) / 2;
-        to.values[now.at(row, column, y, x)] = from.values[old.at(row, column, y, x)];
-      }
-    }
-  }
-}
-
-/// Makes a new filter nearly pass its input on, so that a deeper network starts out as good as a shallow one.
-void lean_to_identity(Tensor& filter, int groups) {
-  constexpr float kNoise = 0.3F;
-  const Grid grid(filter.shape);
-  const int rows_in_group = grid.sides[0] / groups;
-  const std::size_t row_size = filter.values.size() / grid.sides[0];
-  for (int row = 0; row < grid.sides[0]; ++row) {
-    if (row % rows_in_group >= grid.sides[1]) continue;
-    for (float& value : std::span(filter.values).subspan(row * row_size, row_size)) value *= kNoise;
-    filter.values[grid.at(row, row % rows_in_group, 0, 0)] += 1;
-  }
-}
-
 }  // namespace
 
 int round_channels(double channels) {
@@ -71,12 +26,7 @@ int round_channels(double channels) {
 }
 
 double Envelope::fullness(const Graph& graph) const {
-  const auto share = [](auto used, auto bound) {
-    return bound > 0 ? static_cast<double>(used) / static_cast<double>(bound) : 0;
-  };
-  const Cost cost = cost_of(graph);
-  return std::max(
-      {share(cost.weights, limits.weights), share(cost.macs, limits.macs), share(effort_of(graph), effort)});
+  return std::max(limits.fullness(graph), effort > 0 ? effort_of(graph) / effort : 0);
 }
 
 double LayeredSpace::fullness(const Genome& genome, const Envelope& bounds) const {
@@ -121,13 +71,12 @@ std::optional<Graph> LayeredSpace::lower(const Genome& genome) const {
 }
 
 Weights LayeredSpace::inherit(const Graph& graph, const Weights& parents, Random& random) const {
-  constexpr float kQuietLogits = 0.1F;
   Weights weights = initialise(graph, random);
   for (const Edge& edge : graph.edges) {
     if (edge.convolution() == nullptr || graph.nodes[edge.from].role == Role::input) continue;
     Tensor& filter = weights.at({WeightKind::filter, edge.weights});
     if (graph.nodes[edge.to].role == Role::output) {
-      for (float& value : filter.values) value *= kQuietLogits;
+      quieten(filter);
     } else if (!parents.contains({WeightKind::filter, edge.weights})) {
       lean_to_identity(filter, edge.convolution()->groups);
     }

@@ -7,6 +7,7 @@
 #include "evolve/layered/budgeting.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/seeds.h"
+#include "evolve/state_json.h"
 
 namespace evoconv {
 
@@ -14,6 +15,10 @@ StartingPoints::StartingPoints(const LayeredSettings& settings, const Task& task
     : settings_(settings), task_(task), space_(space), breeder_(breeder) {
   if (task.start) start_ = breeder.adopt(task);
 }
+
+Json StartingPoints::save() const { return start_; }
+
+void StartingPoints::restore(const Json& state) { state.get_to(start_); }
 
 Child StartingPoints::probe() {
   Child child = std::move(seeds({SeedShape::plain, SeedShape::mixed, SeedShape::separable}, probe_envelope(task_))[0]);
@@ -36,19 +41,19 @@ std::vector<Child> StartingPoints::for_capacity(double capacity) {
 
 std::vector<Child> StartingPoints::seeds(const std::vector<SeedShape>& shapes, const Envelope& envelope) {
   std::vector<Child> children;
-  Cost smallest{kUncounted, kUncounted};
+  std::optional<Graph> smallest;
   for (const SeedShape shape : shapes) {
     Random random(task_.seed, Stream::weights);
     const Genome genome = seed_genome(shape, space_, envelope, count_of(task_.classes), breeder_.innovations);
     if (auto child = breeder_.raise({.genome = genome, .origin = fmt::format("seed_{}", name_of(shape))}, random)) {
       children.push_back(std::move(*child));
     } else if (const auto graph = space_.lower(genome)) {
-      smallest = {std::min(smallest.weights, cost_of(*graph).weights), std::min(smallest.macs, cost_of(*graph).macs)};
+      if (!smallest || task_.limits.fullness(*graph) < task_.limits.fullness(*smallest)) smallest = graph;
     }
   }
   if (children.empty()) {
-    refuse("the size limit is too small: the smallest network has {} weights and {} multiply-adds", smallest.weights,
-           smallest.macs);
+    refuse("the size limit is too small: the smallest network has {}",
+           task_.limits.describe(smallest.value_or(Graph())));
   }
   return children;
 }

@@ -18,6 +18,12 @@ class StartingPoints {
   /// The seeds for that much work (see `search_envelope`), or the task's starting model. Sets the space's envelope.
   std::vector<Child> for_capacity(double capacity);
 
+  /// In place of seeds.
+  void start_from(Member member) { start_ = std::move(member); }
+
+  [[nodiscard]] nlohmann::json save() const;
+  void restore(const nlohmann::json& state);
+
  private:
   std::vector<Child> seeds(const std::vector<SeedShape>& shapes, const Envelope& envelope);
   Child continuation(Member start);

@@ -11,6 +11,10 @@ struct ElementType {
   bool is_big_endian = false;
 
   [[nodiscard]] bool is_text() const { return kind == 'S' || kind == 'U'; }
+  [[nodiscard]] bool is_number() const {
+    const bool is_word = size == 1 || size == 2 || size == 4 || size == 8;
+    return is_word && (kind == 'u' || kind == 'i' || (kind == 'f' && size > 1) || (kind == 'b' && size == 1));
+  }
 };
 
 /// An array in a file, of any format that stores it plainly.

@@ -27,10 +27,7 @@ ElementType type_named(std::string_view name) {
   }
   const int count = name.size() > 2 ? parse_number<int>(name.substr(2)).value_or(0) : 0;
   const char kind = count > 0 ? name[1] : ' ';
-  const bool is_word = count == 1 || count == 2 || count == 4 || count == 8;
-  const bool is_number =
-      ((kind == 'u' || kind == 'i') && is_word) || (kind == 'f' && is_word && count > 1) || (kind == 'b' && count == 1);
-  if (!is_number && !((kind == 'S' || kind == 'U') && count <= kLongestText)) {
+  if (!ElementType{kind, count}.is_number() && !((kind == 'S' || kind == 'U') && count <= kLongestText)) {
     refuse("holds values of the type '{}'; save integers, floats or short text", name);
   }
   return {kind, kind == 'U' ? 4 * count : count, name[0] == '>'};

@@ -59,7 +59,7 @@ void RangeSurvey::check(const ValueRange& trained) const {
   const ValueRange own = bulk();
   const float width = trained.high - trained.low;
   const float reach = std::max(std::abs(own.low), std::abs(own.high));
-  const bool is_too_small = reach < std::max(std::abs(trained.low), std::abs(trained.high)) / 64;
+  const bool is_too_small = reach < std::max(std::abs(trained.low), std::abs(trained.high)) / 200;
   const bool is_outside = own.low < trained.low - width * 0.75F || own.high > trained.high + width * 2;
   if (is_too_small || is_outside) {
     refuse("has values from {:g} to {:g}, but the model is fitted on values from {:g} to {:g}; rescale them to match",

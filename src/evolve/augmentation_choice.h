@@ -6,6 +6,7 @@
 
 #include "engine/augmentation.h"
 #include "engine/score.h"
+#include "network/graph.h"
 
 namespace evoconv {
 
@@ -19,7 +20,10 @@ Augmentation harmless_augmentation(const Score& unchanged, std::span<const Score
 /// Hard images are those that the probe gets wrong.
 Augmentation dose(const Augmentation& harmless, double epochs, double weights_per_hard_image);
 
-/// Such as "flip_x, shift".
-std::string kinds_in(const Augmentation& augmentation);
+/// Flips as they are, and the other kinds at a share of their strength.
+Augmentation weakened(Augmentation augmentation, double share);
+
+/// Tells the user of a final training.
+std::string training_note(const Graph& graph, const Augmentation& augmentation);
 
 }  // namespace evoconv

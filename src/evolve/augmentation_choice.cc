@@ -1,4 +1,4 @@
-#include "evolve/layered/augmentation_choice.h"
+#include "evolve/augmentation_choice.h"
 
 #include <fmt/format.h>
 
@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/arithmetic.h"
+#include "network/cost.h"
 
 namespace evoconv {
 namespace {
@@ -80,12 +81,18 @@ Augmentation dose(const Augmentation& harmless, double epochs, double weights_pe
   return dosed;
 }
 
-std::string kinds_in(const Augmentation& augmentation) {
+Augmentation weakened(Augmentation augmentation, double share) {
+  for (const Kind& kind : kKinds) augmentation.*kind.field *= kind.trial < 1 ? share : 1;
+  return augmentation;
+}
+
+std::string training_note(const Graph& graph, const Augmentation& augmentation) {
   std::vector<std::string> names;
   for (const Kind& kind : kKinds) {
     if (augmentation.*kind.field > 0) names.push_back(fmt::format("{} {:.2g}", kind.name, augmentation.*kind.field));
   }
-  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+  if (names.empty()) names = {"none"};
+  return fmt::format("Training {} weights. Augmentation: {}.", cost_of(graph).weights, fmt::join(names, ", "));
 }
 
 }  // namespace evoconv

@@ -1,28 +1,21 @@
-#include <algorithm>
+#include "evolve/single_training.h"
+
 #include <cmath>
 
 #include "base/arithmetic.h"
-#include "evolve/exact/exact.h"
-#include "evolve/exact/space.h"
 #include "evolve/state_json.h"
 
 namespace evoconv {
 namespace {
 
-class ExactTraining final : public Strategy {
+class SingleTraining final : public Strategy {
  public:
-  ExactTraining(const ExactSettings& settings, Task task, double epochs)
-      : task_(std::move(task)), recipe_(settings.recipe) {
+  SingleTraining(Model model, const Recipe& recipe, Task task, double epochs)
+      : task_(std::move(task)), recipe_(recipe), model_(std::move(model)), training_{.network = model_.network} {
+    if (!task_.limits.allow(model_.network.graph)) refuse("the model is over the size limit");
     recipe_.period = task_.training_images();
-    if (epochs > 0)
-      most_images_ = std::max<std::int64_t>(1, std::llround(epochs * static_cast<double>(recipe_.period)));
+    if (epochs > 0) most_images_ = task_.images_in(epochs);
     if (task_.metric == Metric::automatic) task_.metric = Metric::loss;
-    const ExactSpace space(settings, task_);
-    Breeder breeder(settings.breeding, space, task_.limits);
-    Random random(task_.seed, Stream::weights);
-    auto child = breeder.raise(breeder.adopt(task_), random);
-    if (!child) refuse("the model is over the size limit");
-    training_.child = std::move(*child);
   }
 
   Answer ask(const Budget& budget) override {
@@ -45,8 +38,8 @@ class ExactTraining final : public Strategy {
   std::optional<Candidate> tell(Result result) override {
     training_.absorb(result);
     if (!result.validation) return std::nullopt;
-    return Candidate{result.id, training_.child.model(task_, "exact"), *result.validation,
-                     result.validation->fitness(task_.metric), "training"};
+    model_.network = training_.network;
+    return Candidate{result.id, model_, *result.validation, result.validation->fitness(task_.metric), "training"};
   }
 
   void lose(JobId /*id*/) override { training_.is_busy = false; }
@@ -65,6 +58,7 @@ class ExactTraining final : public Strategy {
  private:
   Task task_;
   Recipe recipe_;
+  Model model_;
   std::int64_t most_images_ = kUncounted;
   LongTraining training_;
   JobId next_id_ = 0;
@@ -72,8 +66,8 @@ class ExactTraining final : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> exact_training(const ExactSettings& settings, Task task, double epochs) {
-  return std::make_unique<ExactTraining>(settings, std::move(task), epochs);
+std::unique_ptr<Strategy> single_training(Model model, const Recipe& recipe, Task task, double epochs) {
+  return std::make_unique<SingleTraining>(std::move(model), recipe, std::move(task), epochs);
 }
 
 }  // namespace evoconv

@@ -1,0 +1,20 @@
+# embed(target files...) gives each text file a header "embedded/<file name>.h", in which `name.ext` is the string
+# `embedded::kNameExt`.
+function(embed target)
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file FILENAME name)
+    string(REGEX MATCHALL "[a-z0-9]+" words ${name})
+    set(symbol k)
+    foreach(word IN LISTS words)
+      string(SUBSTRING ${word} 0 1 initial)
+      string(SUBSTRING ${word} 1 -1 rest)
+      string(TOUPPER ${initial} initial)
+      string(APPEND symbol ${initial}${rest})
+    endforeach()
+    file(READ ${file} text)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/${name}.h @ONLY CONTENT
+      "#pragma once\nnamespace evoconv::embedded {\ninline constexpr const char* @symbol@ = R\"embedded(@text@)embedded\";\n}\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()

@@ -1,0 +1,21 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS core.cc)
+target_link_libraries(_core PRIVATE evoconv_static)
+set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF COMPILE_OPTIONS "-w;-fno-strict-aliasing")
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION evoconv)
+  install(TARGETS evoconv DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  # A package that the tests can import from the build folder.
+  set(package ${PROJECT_BINARY_DIR}/package/evoconv)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/evoconv CONFIGURE_DEPENDS evoconv/*.py)
+  foreach(module IN LISTS modules)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/evoconv/${module} ${package}/${module} SYMBOLIC)
+  endforeach()
+endif()

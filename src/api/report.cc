@@ -1,0 +1,52 @@
+#include "report/report.h"
+
+#include "api/prepare.h"
+#include "api/run_folder.h"
+#include "base/text.h"
+#include "report/diagram.h"
+#include "search/store.h"
+
+namespace evoconv {
+namespace {
+
+/// Any candidate's structure can be drawn, though its weights are long gone.
+Model structure_of(const RunView& run, const Path& folder, std::int64_t candidate) {
+  Model model = run.model;
+  model.genome = std::filesystem::exists(folder / kStoreFile) ? Store(folder / kStoreFile).genome(candidate) : "";
+  if (model.genome.empty()) refuse("{} has no candidate {}; its history lists them", folder.string(), candidate);
+  model.network = {resolve_stored(run.settings, {}).lower(model), {}};
+  return model;
+}
+
+std::string render(const ReportRequest& request, const std::vector<RunView>& runs, const Json& comparison,
+                   const std::string& kind) {
+  if (kind == ".html" || kind == ".htm") return runs.size() > 1 ? comparison_page(runs, comparison) : run_page(runs[0]);
+  if (kind != ".csv" && kind != ".dot" && kind != ".svg")
+    refuse("--out must end in .html, .csv, .dot or .svg, not '{}'", kind);
+  if (runs.size() > 1) refuse("a {} file is of one run; give one, or write .html", kind);
+  if (kind == ".csv") return history_csv(runs[0].history);
+  const std::vector<Diagram> diagrams =
+      diagrams_of(request.candidate ? structure_of(runs[0], request.runs[0], *request.candidate) : runs[0].model);
+  return kind == ".dot" ? to_dot(diagrams) : to_svg(diagrams);
+}
+
+}  // namespace
+
+Json report(const ReportRequest& request) {
+  if (request.runs.empty()) refuse("a report needs a run");
+  try {
+    std::vector<RunView> runs;
+    for (const Path& folder : request.runs) runs.push_back(read_run(folder));
+    Json comparison = compare_runs(runs);
+    const Path out = !request.out.empty() ? request.out
+                     : runs.size() > 1    ? "comparison.html"
+                                          : request.runs[0] / kReportFile;
+    replace_file(out, render(request, runs, comparison, lower_case(out.extension().string())));
+    comparison["report"] = out.string();
+    return comparison;
+  } catch (const Json::exception& error) {
+    refuse("a run's result or store is damaged ({}); `evoconv resume` writes the result again", error.what());
+  }
+}
+
+}  // namespace evoconv

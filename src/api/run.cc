@@ -1,0 +1,164 @@
+#include "api/run.h"
+
+#include <fstream>
+#include <set>
+
+#include "base/text.h"
+
+namespace evoconv {
+namespace {
+
+std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return std::string(trimmed(std::string_view(line).substr(line.find(':') + 1)));
+  }
+  return "an unnamed processor";
+}
+
+/// Strategies plan for the budget that they were last given.
+Task planned_task(Task task, const Settings& settings, const RunPlan& plan) {
+  task.seconds = settings.seconds() - plan.granted_at;
+  task.threads = plan.threads;
+  return task;
+}
+
+}  // namespace
+
+void to_json(Json& json, const RunPlan& plan) {
+  json = {{"settings", plan.settings},
+          {"data", plan.data},
+          {"relative_data", plan.relative_data},
+          {"data_hash", plan.data_hash},
+          {"start", Json::binary(plan.start)},
+          {"granted_at", plan.granted_at},
+          {"threads", plan.threads},
+          {"version", plan.version}};
+}
+
+void from_json(const Json& json, RunPlan& plan) {
+  plan = {json.at("settings"),           json.at("data"),       json.at("relative_data"), json.at("data_hash"),
+          json.at("start").get_binary(), json.at("granted_at"), json.at("threads"),       json.at("version")};
+}
+
+std::string hash_of(const Dataset& data) {
+  std::vector<std::uint64_t> words{fingerprint_of(data.images.pixels)[0]};
+  for (const std::string& name : data.classes)
+    words.push_back(fingerprint_of({reinterpret_cast<const std::uint8_t*>(name.data()), name.size()})[0]);
+  for (const Split split : kSplits) {
+    words.push_back(data[split].size());
+    for (const int index : data[split]) words.push_back(index * data.classes.size() + data.images.labels[index]);
+  }
+  return fmt::format("{:016x}", fingerprint_of({reinterpret_cast<const std::uint8_t*>(words.data()),
+                                                words.size() * sizeof(words[0])})[0]);
+}
+
+Run::Run(Path folder, Store& store, const Dataset& data, const Observer& observer, const Stopwatch& clock)
+    : folder_(std::move(folder)), store_(store), data_(data), observer_(observer), clock_(clock) {}
+
+Json Run::recover(const RunPlan& plan, Task task) {
+  if (store_.value("progress").is_null()) return nullptr;
+  const Settings settings = resolve_stored(plan.settings, {});
+  task.note = [](const std::string& /*text*/) {};
+  const auto strategy = settings.make_search(planned_task(std::move(task), settings, plan));
+  Ledger ledger(*strategy);
+  earlier_seconds_ = Journal::recover(store_, ledger, front_, plan.version == version());
+  return ledger.snapshot();
+}
+
+Json Run::go(RunPlan plan, Settings settings, Task task, const CustomTrainer& trainer) {
+  const Json snapshot = recover(plan, task);
+  const Settings before = resolve_stored(plan.settings, {});
+  const Json stop = snapshot.is_null() ? Json() : store_.value("progress").at("stopped_by");
+  const bool is_idle = !snapshot.is_null() && snapshot.at("flights").empty();
+  const bool has_ended = is_idle && stop != "running" && stop != "failures";
+  const bool has_new_budget = settings.time != before.time || settings.evaluations != before.evaluations;
+  if (has_new_budget) plan.granted_at = earlier_seconds_;
+  plan.settings = settings.toml();
+  plan.threads = task.threads;
+  plan.version = version();
+
+  const auto engine = make_engine(data_, trainer);
+  const Judge judge(data_, settings, *engine, task.start);
+  if (!snapshot.is_null())
+    task.note = [this](const std::string& text) {
+      if (!text.starts_with("To fit")) observer_.note(text);  // the scale is the stored one
+    };
+  const auto strategy = settings.make_search(planned_task(std::move(task), settings, plan));
+  Ledger ledger(*strategy);
+  if (!snapshot.is_null()) ledger.restore(snapshot);
+  ledger.state.seconds = earlier_seconds_;
+  ledger.state.failures_in_a_row = stop == "failures" ? 0 : ledger.state.failures_in_a_row;
+  if (has_ended && !has_new_budget) {
+    observer_.note("The run has spent its budget; --time or --evaluations adds to it.");
+    ledger.state.stopped_by = stop;
+    return publish(judge, *strategy, ledger.state, plan);
+  }
+  if (is_idle && stop != "running") strategy->reopen();
+
+  Journal journal(store_, ledger, front_);
+  journal.put("plan", plan);
+  journal.put(
+      "about",
+      {{"version", version()},
+       {"hardware", fmt::format("{}, {}, {} thread(s)", processor_name(), engine->device(), settings.thread_count())}});
+  journal.take_snapshot(ledger.state);
+  replace_file(folder_ / kSettingsFile, plan.settings);
+  replace_file(folder_ / "split.csv", split_table(data_));
+  Supervisor supervisor(data_, settings, observer_, [this] { return seconds(); });
+  SearchState state = supervisor.run(ledger, front_, *engine, {&journal},
+                                     [&](const SearchState& now) { publish(judge, *strategy, now, plan); });
+  journal.close(state);
+  store_seconds_ = journal.seconds();
+  state.seconds = kNoClock;
+  if (judge.is_start(judge.choose(front_)))
+    observer_.note("Nothing beat the starting model on validation, so it is kept.");
+  return publish(judge, *strategy, state, plan);
+}
+
+Json Run::publish_front(const Judge& judge) {
+  std::map<JobId, Json> kept;
+  std::set<Path> files;
+  Json list = Json::array();
+  for (const Front::Entry& entry : front_.entries()) {
+    const Path file = folder_ / "front" / fmt::format("{}.safetensors", entry.cost.weights);
+    Json& fields = kept[entry.candidate.id] = published_[entry.candidate.id];
+    if (fields.is_null()) {
+      save_model(judge.finished(entry), file);
+      fields = {{"model", file.string()},
+                {"weights", entry.cost.weights},
+                {"macs", entry.cost.macs},
+                {"validation_accuracy", judge.validation_score(entry).accuracy()}};
+    }
+    files.insert(file);
+    list.push_back(fields);
+  }
+  published_ = std::move(kept);
+  for (const Path& file : std::vector<Path>(std::filesystem::directory_iterator(folder_ / "front"), {})) {
+    const bool is_ours = file.extension() == ".safetensors" && parse_number<std::int64_t>(file.stem().string());
+    if (is_ours && !files.contains(file)) std::filesystem::remove(file);
+  }
+  return list;
+}
+
+Json Run::publish(const Judge& judge, const Strategy& strategy, const SearchState& state, const RunPlan& plan) {
+  const Front::Entry& best = judge.choose(front_);
+  const Model model = judge.finished(best);
+  Judge::Verdict verdict = judge.verdict(model, state);
+  Json& result = verdict.result;
+  result.update(strategy.summary());
+  result.update({{"model", (folder_ / kBestModelFile).string()},
+                 {"report", (folder_ / kReportFile).string()},
+                 {"candidate", best.candidate.id},
+                 {"front", publish_front(judge)},
+                 {"data_hash", plan.data_hash},
+                 {"store_seconds", store_seconds_}});
+  store_.commit({.values = {{"showcase", Store::pack(showcase_of(data_, verdict.split, verdict.logits))}}});
+  save_model(model, folder_ / kBestModelFile);
+  result["seconds"] = std::min(state.seconds, seconds());
+  replace_file(folder_ / kResultFile, result.dump(2, ' ', false, Json::error_handler_t::replace));
+  replace_file(folder_ / kReportFile, run_page(read_run(folder_)));
+  return result;
+}
+
+}  // namespace evoconv

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/arithmetic.h"
+#include "base/schema.h"
+#include "report/charts.h"
+#include "report/markup.h"
+#include "report/report.h"
+#include "report/statistics.h"
+
+namespace evoconv {
+namespace {
+
+using Values = std::map<std::string, std::string>;
+
+/// What makes two runs the same experiment. Threads do only if a clock counts.
+Values experiment_of(const RunView& run) {
+  Values values = toml_values(run.settings);
+  values.erase("seed");
+  values.erase("threads");
+  values["data"] = run.result.value("data_hash", "unknown");
+  const bool has_clock = values["time"] != "0" || values["evaluations"] == "0";
+  if (has_clock && run.about.is_object()) values["hardware"] = run.about.at("hardware");
+  return values;
+}
+
+/// The settings in which the groups differ. A strategy's own count only among the groups that use it.
+std::string label_of(const Values& own, const std::vector<Values>& all) {
+  std::vector<std::string> parts{own.contains("strategy") ? own.at("strategy") : ""};
+  for (const auto& [key, value] : own) {
+    const auto differs = [&](const Values& other) {
+      const bool is_comparable =
+          key.find('.') == std::string::npos || (other.contains("strategy") && other.at("strategy") == parts[0]);
+      return is_comparable && other.contains(key) && other.at(key) != value;
+    };
+    if (key != "strategy" && std::ranges::any_of(all, differs)) parts.push_back(fmt::format("{}={}", key, value));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Json summary_of(const Json& runs, const std::vector<int>& members, const char* field) {
+  std::vector<double> values;
+  for (const int member : members) {
+    if (!runs[member].at(field).is_null()) values.push_back(runs[member][field]);
+  }
+  if (values.empty()) return nullptr;
+  const std::optional<Interval> interval = mean_interval(values);
+  return {{"count", values.size()},
+          {"mean", mean_of(values)},
+          {"min", std::ranges::min(values)},
+          {"max", std::ranges::max(values)},
+          {"interval", interval ? Json{interval->low, interval->high} : Json()}};
+}
+
+Json warnings_for(const std::vector<Values>& groups, std::span<const RunView> runs) {
+  const auto varies = [&](const char* key) {
+    std::set<std::string> values;
+    for (const Values& group : groups) {
+      if (group.contains(key)) values.insert(group.at(key));
+    }
+    return values.size() > 1;
+  };
+  Json warnings = Json::array();
+  if (varies("data")) warnings.push_back("the runs' data or splits differ, so their scores do not compare");
+  if (varies("time") || varies("evaluations")) warnings.push_back("the runs' budgets differ");
+  if (varies("hardware"))
+    warnings.push_back("the runs were timed on different hardware or threads, so their budgets differ");
+  for (const RunView& run : runs) {
+    const std::string stop = run.result.at("stopped_by");
+    if (stop == "interrupt" || stop == "running") warnings.push_back(run.name + " has not spent its budget");
+  }
+  return warnings;
+}
+
+std::string spread_of(const Json& summary) {
+  if (summary.is_null()) return "–";
+  const Json& interval = summary.at("interval");
+  const double mean = summary.at("mean");
+  return percent(mean) + (interval.is_null() ? "" : fmt::format(" ± {:.2f}", 100 * (interval[1].get<double>() - mean)));
+}
+
+/// The best validation loss so far, as the mean and range of a group's runs.
+Series curve_of(std::span<const RunView> runs, const Json& members, double Record::* axis) {
+  constexpr int kSteps = 100;
+  double end = 0;
+  for (const int member : members)
+    end = std::max(end, runs[member].history.empty() ? 0 : runs[member].history.back().*axis);
+  Series series;
+  for (int step = 1; step <= kSteps; ++step) {
+    std::vector<double> bests;
+    for (const int member : members) {
+      double best = kNoClock;
+      for (const Record& row : runs[member].history) {
+        if (row.has_candidate() && row.*axis <= end * step / kSteps) best = std::min(best, row.loss);
+      }
+      if (best != kNoClock) bests.push_back(best);
+    }
+    if (bests.size() == members.size())
+      series.points.push_back({end * step / kSteps, mean_of(bests), std::ranges::min(bests), std::ranges::max(bests)});
+  }
+  return series;
+}
+
+}  // namespace
+
+Json compare_runs(std::span<const RunView> runs) {
+  Json list = Json::array();
+  std::vector<Values> groups;
+  std::vector<std::vector<int>> members;
+  for (const RunView& run : runs) {
+    const Values values = experiment_of(run);
+    const auto group = std::ranges::find(groups, values) - groups.begin();
+    if (group == std::ssize(groups)) groups.push_back(values);
+    members.resize(groups.size());
+    members[group].push_back(count_of(list));
+    Json& entry =
+        list.emplace_back(Json{{"run", run.name}, {"group", group}, {"seed", toml_values(run.settings)["seed"]}});
+    for (const char* field : {"validation_accuracy", "test_accuracy", "weights", "macs", "evaluations", "seconds"})
+      entry[field] = run.result.at(field);
+  }
+  Json comparison{{"runs", list}, {"warnings", warnings_for(groups, runs)}};
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    Json& group = comparison["groups"].emplace_back(
+        Json{{"label", label_of(groups[i], groups)}, {"runs", members[i]}, {"count", members[i].size()}});
+    for (const char* field : {"validation_accuracy", "test_accuracy", "weights", "evaluations"})
+      group[field] = summary_of(list, members[i], field);
+  }
+  return comparison;
+}
+
+std::string comparison_page(std::span<const RunView> runs, const Json& comparison) {
+  std::string body;
+  for (const Json& warning : comparison.at("warnings"))
+    body += fmt::format(R"(<p class="warning">Warning: {}.</p>)", escaped(warning.get<std::string>()));
+  std::vector<std::vector<std::string>> groups{{"Settings", "Runs", "Test", "Validation", "Weights", "Evaluations"}};
+  std::vector<Series> curves;
+  for (const Json& group : comparison.at("groups")) {
+    groups.push_back({escaped(group.at("label").get<std::string>()), group.at("count").dump(),
+                      spread_of(group.at("test_accuracy")), spread_of(group.at("validation_accuracy")),
+                      brief(group.at("weights").at("mean")), brief(group.at("evaluations").at("mean"))});
+    Series& curve = curves.emplace_back(curve_of(runs, group.at("runs"), &Record::seconds));
+    curve.name = group["label"];
+    curve.colour = count_of(curves) - 1;
+  }
+  std::vector<std::vector<std::string>> singles{{"Run", "Seed", "Test", "Validation", "Weights", "Seconds"}};
+  std::vector<Series> sizes(curves.size());
+  for (const Json& run : comparison.at("runs")) {
+    const Json& test = run.at("test_accuracy");
+    singles.push_back({escaped(run.at("run").get<std::string>()), escaped(run.at("seed").get<std::string>()),
+                       test.is_null() ? "–" : percent(test), percent(run.at("validation_accuracy")),
+                       brief(run.at("weights")), brief(run.at("seconds"))});
+    sizes.push_back({"", {{run["weights"], 100 * run["validation_accuracy"].get<double>()}}, run.at("group")});
+  }
+  body += "<h2>Groups</h2><p>Runs whose settings differ only in the seed: means, with 95% intervals in points.</p>" +
+          table(groups);
+  body += fmt::format(R"(<div class="halves">{}{}</div>)",
+                      line_chart("Best loss so far: mean and range", {"seconds"}, {"validation loss", true}, curves),
+                      line_chart("Each run's model", {"weights", true}, {"validation accuracy, %"}, sizes));
+  return page(fmt::format("{} runs compared", runs.size()), body + "<h2>Runs</h2>" + table(singles));
+}
+
+}  // namespace evoconv

@@ -1,0 +1,77 @@
+#include "search/journal.h"
+
+#include "base/stopwatch.h"
+
+namespace evoconv {
+
+double Journal::recover(Store& store, Ledger& ledger, Front& front, bool with_events) {
+  const Json snapshot = store.value("snapshot");
+  if (snapshot.is_null()) return 0;
+  ledger.restore(snapshot.at("ledger"));
+  front.restore(snapshot.at("front"));
+  if (with_events) {
+    store.for_each_event([&](const Json& event) {
+      if (const std::optional<Outcome> outcome = ledger.replay(event)) front.on_outcome(*outcome, ledger.state);
+    });
+  }
+  store.forget_records_after(ledger.state.results);
+  return store.value("progress").at("seconds");
+}
+
+Journal::Journal(Store& store, Ledger& ledger, const Front& front) : store_(store), ledger_(ledger), front_(front) {
+  ledger.on_event = [this](const Json& event) {
+    const Stopwatch clock;
+    event_bytes_ += change_.events.emplace_back(Store::pack(event)).size();
+    seconds_ += clock.seconds();
+  };
+}
+
+void Journal::on_outcome(const Outcome& outcome, const SearchState& state) {
+  if (is_closed_) return;
+  const Stopwatch clock;
+  change_.records.emplace_back(record_of(outcome, state), outcome.candidate ? outcome.candidate->model.genome : "");
+  seconds_ += clock.seconds();
+}
+
+void Journal::on_tick(const SearchState& state) {
+  // Results that come faster than the disk can take them one by one are stored a few at a time.
+  constexpr double kRestForEachSecond = 100;
+  constexpr double kLongestRest = 1;
+  constexpr double kLongestSilence = 5;
+  constexpr std::size_t kLeastEventBytes = 16 << 20;
+  constexpr std::size_t kEventsToSnapshot = 8;
+  const double rest =
+      change_.events.empty() ? kLongestSilence : std::min(kRestForEachSecond * commit_seconds_, kLongestRest);
+  if (is_closed_ || state.seconds < last_commit_ + rest) return;
+  if (event_bytes_ > std::max(kLeastEventBytes, kEventsToSnapshot * snapshot_bytes_)) return take_snapshot(state);
+  commit(state);
+}
+
+void Journal::take_snapshot(const SearchState& state) {
+  const Stopwatch clock;
+  put("snapshot", {{"ledger", ledger_.snapshot()}, {"front", front_.save()}});
+  snapshot_bytes_ = change_.values["snapshot"].size();
+  event_bytes_ = 0;
+  change_.events.clear();
+  change_.clears_events = true;
+  seconds_ += clock.seconds();
+  commit(state);
+}
+
+void Journal::close(const SearchState& state) {
+  if (std::exchange(is_closed_, true)) return;
+  ledger_.on_event = nullptr;
+  take_snapshot(state);
+  store_.shrink();
+}
+
+void Journal::commit(const SearchState& state) {
+  const Stopwatch clock;
+  put("progress", {{"seconds", state.seconds}, {"evaluations", state.evaluations}, {"stopped_by", state.stopped_by}});
+  store_.commit(change_);
+  change_ = {};
+  last_commit_ = state.seconds;
+  seconds_ += commit_seconds_ = clock.seconds();
+}
+
+}  // namespace evoconv

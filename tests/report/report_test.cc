@@ -1,0 +1,39 @@
+#include "report/diagram.h"
+#include "report/markup.h"
+#include "report/statistics.h"
+#include "support/support.h"
+
+namespace evoconv {
+namespace {
+
+TEST(Statistics, IntervalsMatchTextbookValues) {
+  EXPECT_NEAR(share_interval(0.9, 100).low, 0.8256, 1e-4);
+  EXPECT_NEAR(share_interval(0.9, 100).high, 0.9448, 1e-4);
+  EXPECT_NEAR(mean_interval(std::array{1.0, 2.0, 3.0}).value_or(Interval()).high, 4.484, 1e-3);
+  EXPECT_NEAR(mean_interval(std::array{0.0, 0.0, 0.0, 0.0, 0.0, 2.0, 2.0, 2.0, 2.0, 2.0}).value_or(Interval()).high,
+              1.754, 2e-3);
+  EXPECT_FALSE(mean_interval(std::array{1.0}));
+}
+
+TEST(Diagrams, ClassNamesStayText) {
+  Random random(0);
+  const Model model{{random_map_graph(random), {}}, {"<b>&", "a\"];\\", "猫"}, "exact", ""};
+  EXPECT_THAT(to_dot(diagrams_of(model)), AllOf(HasSubstr(R"("<b>&amp;\n1")"), HasSubstr(R"("a\"];\\\n1")")));
+  EXPECT_THAT(to_svg(diagrams_of(model)),
+              AllOf(HasSubstr("&#60;b&#62;&#38;"), HasSubstr("猫"), testing::Not(HasSubstr("<b>"))));
+}
+
+TEST(Diagrams, APathGenomeIsDrawnWholeAndAsItsPathsEvenWithACycle) {
+  Model model{{{plain_input({1, 9, 9}), {}, {}}, {}}, {"a", "b"}, "convneat", R"({
+    "nodes": [{"id": 2, "kernel": [3, 3], "units": 0}, {"id": 3, "kernel": [1, 2], "units": 0}],
+    "paths": [{"id": 4, "nodes": [2, 3]}, {"id": 5, "nodes": [3, 2]}, {"id": 6, "nodes": []}]})"};
+  const std::vector<Diagram> diagrams = diagrams_of(model);
+  ASSERT_EQ(diagrams.size(), 2);
+  EXPECT_EQ(diagrams[0].boxes.size(), 4);
+  EXPECT_EQ(diagrams[0].arrows.size(), 7);
+  EXPECT_EQ(diagrams[1].boxes.size(), 10);
+  EXPECT_THAT(to_svg(diagrams), HasSubstr("Its paths"));
+}
+
+}  // namespace
+}  // namespace evoconv
