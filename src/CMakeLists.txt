@@ -3,7 +3,7 @@ target_include_directories(evoconv_base PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(evoconv_base SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(evoconv_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
-add_layer(network USES base)
+add_layer(network USES base LINKS PkgConfig::xxhash)
 add_layer(data USES base LINKS PkgConfig::xxhash)
 
 add_layer(engine USES network data)

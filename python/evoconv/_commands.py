@@ -1,6 +1,7 @@
 """The commands. Keyword options are those of the command line, such as time="5m" or max_weights=20_000."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,9 +30,9 @@ class Run:
 
 def _run_of(text: str, data: Data | None) -> Run:
     result = json.loads(text)
-    text_labels = isinstance(data, tuple) and labels_of(data[1]).dtype.kind in "UO"
-    front = [Model(entry["model"], text_labels) for entry in result.get("front", [])]
-    return Run(Model(result["model"], text_labels), front, result)
+    labels = labels_of(data[1]) if isinstance(data, tuple | list) else None
+    front = [Model(entry["model"], labels) for entry in result.get("front", [])]
+    return Run(Model(result["model"], labels), front, result)
 
 
 def load(path: PathLike) -> Model:
@@ -83,12 +84,12 @@ def train(
 ) -> Run:
     """Trains a model further, or anew, into a new file."""
     splits = core_data(data, validation, test)
-    return _run_of(_core.train(model, splits, out, from_scratch, core_settings(options), Listener(progress)), data)
+    return _run_of(_core.train(os.fspath(model), splits, out, from_scratch, core_settings(options), Listener(progress)), data)
 
 
 def evaluate(model: PathLike, data: PathLike, *, split: str = "", **options: Any) -> dict[str, Any]:
     """The fields of `evoconv eval`."""
-    return dict(json.loads(_core.evaluate(model, data, split, core_settings(options), Listener())))
+    return dict(json.loads(_core.evaluate(os.fspath(model), os.fspath(data), split, core_settings(options), Listener())))
 
 
 def inspect(path: PathLike, **options: Any) -> dict[str, Any]:
@@ -96,6 +97,6 @@ def inspect(path: PathLike, **options: Any) -> dict[str, Any]:
     return dict(json.loads(_core.inspect(path, core_settings(options), Listener())))
 
 
-def report(runs: Sequence[PathLike], *, out: PathLike = "") -> dict[str, Any]:
+def report(runs: Sequence[PathLike] | PathLike, *, out: PathLike = "") -> dict[str, Any]:
     """Writes a report on one run or a comparison of several, and returns the fields of `evoconv report`."""
-    return dict(json.loads(_core.report(runs, out)))
+    return dict(json.loads(_core.report([runs] if isinstance(runs, str | os.PathLike) else runs, out)))

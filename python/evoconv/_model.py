@@ -16,18 +16,17 @@ Images = ArrayLike | PathLike | Sequence[PathLike]
 class Model:
     """A trained classifier. It pickles, and any threads may use it at once.
 
-    `classes` holds integers if every class is named by one, unless the labels were given as strings.
+    `classes` holds the labels as they were given, or for a loaded model integers if every class is named by one.
     """
 
-    def __init__(self, source: PathLike | bytes, text_labels: bool = False) -> None:
+    def __init__(self, source: PathLike | bytes, labels: ArrayLike | None = None) -> None:
         self._core = _core.Classifier.from_bytes(source) if isinstance(source, bytes) else _core.Classifier(source)
-        self._text_labels = text_labels
         self.info: dict[str, Any] = json.loads(self._core.describe())
         names: list[str] = self.info["classes"]
-        are_numbers = not text_labels and all(
-            name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names
-        )
-        self.classes: NDArray[Any] = np.array([int(name) for name in names] if are_numbers else names)
+        given = {} if labels is None else {str(label): label for label in np.asarray(labels).tolist()}
+        if not given and all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names):
+            given = {name: int(name) for name in names}
+        self.classes: NDArray[Any] = np.array([given.get(name, name) for name in names])
 
     def predict_proba(self, images: Images, **options: Any) -> NDArray[np.float32]:
         """A row for each image, in the order of `classes`. Images are an array, a path, or a list of paths."""
@@ -76,8 +75,8 @@ class Model:
             )
         return pixels.reshape(-1, height, width) if pixels.ndim == 2 else pixels
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[bytes, bool]]:
-        return Model, (self._core.to_bytes(), self._text_labels)
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes, NDArray[Any]]]:
+        return Model, (self._core.to_bytes(), self.classes)
 
     def __repr__(self) -> str:
         return (

@@ -113,7 +113,8 @@ Json Classifier::export_to(const Path& file, const Options& options) const {
   constexpr std::string_view kMark = "evoconv";
   const Model& model = content_->model;
   const bool in_int8 = resolve(options, model).wants_int8(model);
-  check_folder_of(file);
+  // Exports can be made again, and models cannot.
+  lower_case(file.extension().string()) == ".safetensors" ? check_new_file(file) : check_folder_of(file);
   const auto files = exported_files(model, file, in_int8);
   Json written = Json::array();
   for (const auto& [name, content] : files) {

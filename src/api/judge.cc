@@ -10,7 +10,7 @@ Judge::Judge(const Dataset& data, const Settings& settings, const Engine& engine
     : data_(data),
       settings_(settings),
       engine_(engine),
-      trained_on_(sketch_of(data.images, data[Split::train], start ? start->trained_on : Sketch())) {
+      trained_on_(sketch_of(data.images, data[Split::train], start ? start->trained_on : Sketch())), prefers_int8_(settings.limits.are_of_int8() || (start && start->prefers_int8)) {
   if (!start || start->network.weights.empty() || start->classes != data.classes ||
       !settings.limits.allow(start->network.graph))
     return;
@@ -33,7 +33,7 @@ Model Judge::finished(const Front::Entry& entry) const {
   Model model = entry.candidate.model;
   model.trained_on = trained_on_;
   model.preprocessing = data_.preprocessing;
-  model.prefers_int8 = settings_.limits.are_of_int8();
+  model.prefers_int8 = prefers_int8_;
   model.ranges = calibrate(model.network, data_, settings_.thread_count());
   return model;
 }

@@ -41,6 +41,7 @@ class Judge {
   const Settings& settings_;
   const Engine& engine_;
   Sketch trained_on_;
+  bool prefers_int8_;
   std::optional<Front::Entry> start_;  ///< if it would do as the result
 };
 

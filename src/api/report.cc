@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include <set>
+
 #include "api/prepare.h"
 #include "api/run_folder.h"
 #include "base/text.h"
@@ -24,7 +26,10 @@ std::string render(const ReportRequest& request, const std::vector<RunView>& run
   if (kind != ".csv" && kind != ".dot" && kind != ".svg")
     refuse("--out must end in .html, .csv, .dot or .svg, not '{}'", kind);
   if (runs.size() > 1) refuse("a {} file is of one run; give one, or write .html", kind);
-  if (kind == ".csv") return history_csv(runs[0].history);
+  if (kind == ".csv") {
+    if (std::filesystem::exists(request.out) && !read_file(request.out).starts_with(history_csv({}))) check_new_file(request.out);
+    return history_csv(runs[0].history);
+  }
   const std::vector<Diagram> diagrams =
       diagrams_of(request.candidate ? structure_of(runs[0], request.runs[0], *request.candidate) : runs[0].model);
   return kind == ".dot" ? to_dot(diagrams) : to_svg(diagrams);
@@ -36,7 +41,10 @@ Json report(const ReportRequest& request) {
   if (request.runs.empty()) refuse("a report needs a run");
   try {
     std::vector<RunView> runs;
-    for (const Path& folder : request.runs) runs.push_back(read_run(folder));
+    std::set<Path> seen;
+    for (const Path& folder : request.runs) {
+      if (seen.insert(std::filesystem::weakly_canonical(folder / "")).second) runs.push_back(read_run(folder));
+    }
     Json comparison = compare_runs(runs);
     const Path out = !request.out.empty() ? request.out
                      : runs.size() > 1    ? "comparison.html"

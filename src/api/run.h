@@ -17,6 +17,7 @@ struct RunPlan {
   double granted_at = 0;              ///< the seconds that the run had had when it got its present budget
   int threads = 1;
   std::string version{};
+  std::vector<std::pair<double, std::int64_t>> grants{};  ///< each time and count that it was given
 };
 void to_json(Json& json, const RunPlan& plan);
 void from_json(const Json& json, RunPlan& plan);
@@ -48,7 +49,7 @@ class Run {
   Front front_;
   double earlier_seconds_ = 0;
   double store_seconds_ = 0;
-  std::map<JobId, Json> published_;  ///< the members of the front that have their files
+  std::map<std::pair<JobId, double>, Json> published_;  ///< by id and fitness, the members of the front that have their files
 };
 
 }  // namespace evoconv

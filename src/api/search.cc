@@ -6,6 +6,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Grant = std::pair<double, std::int64_t>;
+
+Grant budget_in(const Options& options) {
+  const Settings settings = resolve_stored("", options);
+  return {settings.time, settings.evaluations};
+}
+
 std::array<Path*, 3> paths_in(DataPaths& data) { return {&data.data, &data.validation, &data.test}; }
 
 void record_paths(RunPlan& plan, DataPaths data, const Path& folder) {
@@ -46,7 +53,7 @@ void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder
 
 /// `budget` may change the settings' totals, given the seconds and evaluations that the run has had.
 Json continue_run(const Path& folder, const DataPaths& given, const Options& options, const CustomTrainer& trainer,
-                  const Observer& observer, const std::function<void(Settings&, const Json& progress)>& budget) {
+                  const Observer& observer, const std::function<void(Settings&, RunPlan&, const Json& progress)>& budget) {
   const Stopwatch clock;
   if (!fs::exists(folder / kStoreFile)) {
     refuse("{} has no store to resume from; {}", folder.string(),
@@ -59,7 +66,7 @@ Json continue_run(const Path& folder, const DataPaths& given, const Options& opt
     RunPlan plan = store.value("plan");
     Settings settings = resolve_stored(plan.settings, options);
     check_same_search(settings, plan, folder);
-    budget(settings, store.value("progress"));
+    budget(settings, plan, store.value("progress"));
     settings.check();
     std::optional<Model> start;
     if (!plan.start.empty())
@@ -87,8 +94,14 @@ Json search(const SearchRequest& request, const Observer& observer) {
   Path folder = request.resume && request.out.empty() ? latest_run_folder(request.data.data) : request.out;
   const bool exists = request.resume && is_run_folder(folder);
   if (exists && (fs::exists(folder / kStoreFile) || fs::exists(folder / kBestModelFile))) {
-    return continue_run(folder, request.data, request.options, request.trainer, observer,
-                        [](Settings& /*settings*/, const Json& /*progress*/) {});
+    // The command that began the run leaves its budget alone, even if `resume` has added to it. Another sets the total.
+    const auto set_total = [asked = budget_in(request.options)](Settings& settings, RunPlan& plan, const Json& /*progress*/) {
+      const Settings stored = resolve_stored(plan.settings, {});
+      const bool is_new = asked != plan.grants.at(0) && asked != Grant();
+      if (is_new) plan.grants = {asked};
+      std::tie(settings.time, settings.evaluations) = is_new ? asked : Grant(stored.time, stored.evaluations);
+    };
+    return continue_run(folder, request.data, request.options, request.trainer, observer, set_total);
   }
   std::optional<Model> start;
   if (!request.from.empty()) start = load_model(model_file(request.from));
@@ -103,7 +116,7 @@ Json search(const SearchRequest& request, const Observer& observer) {
 
   if (!exists) folder = create_run_folder(request.out, request.data.data);
   const RunLock lock(folder);
-  RunPlan plan{.settings = settings.toml(), .data_hash = hash_of(data), .threads = task.threads, .version = version()};
+  RunPlan plan{.settings = settings.toml(), .data_hash = hash_of(data), .threads = task.threads, .version = version(), .grants = {{settings.time, settings.evaluations}}};
   record_paths(plan, request.data, folder);
   if (start) std::ranges::copy(encode_model(*start), std::back_inserter(plan.start));
   if (fs::exists(folder / kStoreFile)) refuse("another search has taken {}; choose another --out", folder.string());
@@ -116,16 +129,12 @@ Json search(const SearchRequest& request, const Observer& observer) {
 Json resume(const ResumeRequest& request, const Observer& observer) {
   if (!is_run_folder(request.run)) refuse("{} is not a run's folder", request.run.string());
   // Here a time or a count is what the run gets from now on.
-  Settings more;
-  Schema schema = more.schema();
-  for (const std::string& assignment : request.options.assignments) schema.assign(assignment);
-  const auto add_budget = [&](Settings& settings, const Json& progress) {
-    if (more.time == 0 && more.evaluations == 0) return;
-    settings.time = more.time > 0 ? more.time + (progress.is_null() ? 0 : progress.at("seconds").get<double>()) : 0;
-    settings.evaluations =
-        more.evaluations > 0
-            ? more.evaluations + (progress.is_null() ? 0 : progress.at("evaluations").get<std::int64_t>())
-            : 0;
+  const auto add_budget = [more = budget_in(request.options)](Settings& settings, RunPlan& plan, const Json& progress) {
+    if (more == Grant()) return;
+    const auto [seconds, evaluations] = progress.is_null() ? Grant() : Grant(progress.at("seconds"), progress.at("evaluations"));
+    settings.time = more.first > 0 ? more.first + seconds : 0;
+    settings.evaluations = more.second > 0 ? more.second + evaluations : 0;
+    plan.grants.push_back(more);
   };
   return continue_run(request.run, request.data, request.options, request.trainer, observer, add_budget);
 }

@@ -142,7 +142,7 @@ Settings resolve(const Options& options, StrategyName strategy) {
 Settings resolve_stored(std::string_view toml, const Options& options) {
   Settings stored;
   stored.schema().load_text(toml, "the run's settings");
-  stored.threads = 0;
+  stored.threads = std::min(stored.threads, available_threads());
   stored.device = Device::automatic;
   return with_options(stored, options);
 }

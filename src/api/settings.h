@@ -69,7 +69,7 @@ struct Settings {
 /// The defaults with the options applied and checked. `strategy` replaces the default strategy.
 Settings resolve(const Options& options, StrategyName strategy = StrategyName::layered);
 
-/// A run's own settings, in TOML, with the options applied. The threads and the device are this machine's.
+/// A run's own settings, in TOML, with the options applied. The threads and the device are what this machine has.
 Settings resolve_stored(std::string_view toml, const Options& options);
 
 /// The same for work on a model, whose strategy they must not contradict.

@@ -9,7 +9,7 @@ namespace evoconv {
 namespace {
 
 /// Small enough for the maps to stay in cache.
-constexpr int kBatch = 32;
+constexpr int kBatch = 16;
 
 }  // namespace
 

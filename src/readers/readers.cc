@@ -1,6 +1,7 @@
 #include "readers/readers.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/arithmetic.h"
 #include "base/text.h"
@@ -34,11 +35,29 @@ std::optional<Dataset> read_arrays(Tree& tree, std::span<const int> files, std::
   return sources.empty() ? std::nullopt : std::optional(load_arrays(sources, options));
 }
 
+/// A table of, say, photographers must not silently take the place of class folders.
+void check_against_folders(const Tree& tree, const FileList& list) {
+  std::set<std::pair<std::string, std::string>> pairs;
+  std::set<std::string> folders;
+  std::set<std::string> labels;
+  for (const LabelledFile& file : list.files) {
+    const std::string folder = Path(tree.paths()[file.file]).parent_path().filename().string();
+    if (split_in(folder)) continue;
+    pairs.emplace(*folders.insert(folder).first, *labels.insert(file.label).first);
+  }
+  if (list.guessed_column.empty() || folders.size() < 2 || (pairs.size() == folders.size() && pairs.size() == labels.size())) return;
+  refuse("the classes in {} could be its folders, such as {}, or a table's column '{}', such as {}; say which with --labels outer or --labels '{}'",
+         tree.root().string(), *folders.begin(), list.guessed_column, *labels.begin(), list.guessed_column);
+}
+
 std::optional<FileList> list_files(Tree& tree, std::span<const int> images, std::span<const int> tables,
                                    const DataSettings& settings) {
   if (images.empty()) return std::nullopt;
   if (settings.labels != "outer" && settings.labels != "inner") {
-    if (auto list = list_label_tables(tree, images, tables, settings)) return list;
+    if (auto list = list_label_tables(tree, images, tables, settings)) {
+      if (settings.labels.empty()) check_against_folders(tree, *list);
+      return list;
+    }
   }
   return list_class_folders(tree, images, settings);
 }
@@ -96,7 +115,7 @@ std::optional<Dataset> read_single_file(const Path& path, const ReadOptions& opt
     return std::nullopt;
   tree = open_folder(path.parent_path());
   file = place_in(*tree);
-  auto list = list_label_tables(*tree, find_images(*tree), std::array{file}, options.settings);
+  auto list = list_label_tables(*tree, find_images(*tree), std::array{file}, options.settings, true);
   return list ? std::optional(load_files(*tree, std::move(*list), options)) : std::nullopt;
 }
 

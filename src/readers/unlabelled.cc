@@ -39,11 +39,11 @@ class BatchReader {
   }
 
   void read_array(const ArraySource& source) {
-    check_scale(source, preparer_);
+    check_scale(source, preparer_, options_);
     batch_.images.pixels.resize(std::min(capacity(), source.count) * preparer_.shape.size());
     int index = 0;
     source.read([&](std::string_view /*label*/, const Samples& image) {
-      preparer_.prepare(image, slot(count_of(batch_.names)));
+      preparer_.fit(image, slot(count_of(batch_.names)));
       batch_.names.push_back(fmt::format("{}[{}]", source.name, index++));
       if (count_of(batch_.names) < capacity() && index < source.count) return;
       hand_over();
@@ -54,7 +54,7 @@ class BatchReader {
  private:
   /// Many small images keep the threads busy, and few large ones keep answers coming.
   [[nodiscard]] int capacity() const {
-    constexpr std::int64_t kBatchBytes = 4 << 20;
+    constexpr std::int64_t kBatchBytes = 2 << 20;
     return static_cast<int>(std::max<std::int64_t>(kBatchBytes / preparer_.shape.size(), 32 * options_.threads));
   }
 

@@ -21,7 +21,17 @@ Values experiment_of(const RunView& run) {
   values.erase("seed");
   values.erase("threads");
   values["data"] = run.result.value("data_hash", "unknown");
+  values["start"] = run.result.value("start_hash", "");
   const bool has_clock = values["time"] != "0" || values["evaluations"] == "0";
+  if (const Json budgets = run.result.value("budgets", Json::array()); budgets.size() > 1) {
+    // What was granted is the same for each seed, where what was spent before each grant is not.
+    std::array<std::vector<double>, 2> parts;
+    for (const Json& budget : budgets) {
+      for (const int kind : {0, 1}) parts[kind].push_back(budget.at(kind));
+    }
+    values["time"] = fmt::format("{}", fmt::join(parts[0], "+"));
+    values["evaluations"] = fmt::format("{}", fmt::join(parts[1], "+"));
+  }
   if (has_clock && run.about.is_object()) values["hardware"] = run.about.at("hardware");
   return values;
 }

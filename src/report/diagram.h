@@ -9,12 +9,12 @@ namespace evoconv {
 
 /// Boxes and arrows, whatever they stand for.
 struct Diagram {
-  enum class Tone : std::uint8_t { end, convolution, dense, plain };
+  enum class Tone : std::uint8_t { end, convolution, dense };
 
   struct Box {
     std::string label;
     std::string detail;
-    Tone tone = Tone::plain;
+    Tone tone = Tone::end;
   };
   struct Arrow {
     int from = 0;

@@ -50,7 +50,7 @@ class Layout {
                     escaped(diagram_.title));
     for (const Diagram::Arrow& arrow : diagram_.arrows) text += draw(arrow);
     for (int i = 0; i < count_of(diagram_.boxes); ++i) {
-      constexpr std::array kFills{"#e4e8ed", "#cfe3f6", "#fbe3c8", "#ffffff"};
+      constexpr std::array kFills{"#e4e8ed", "#cfe3f6", "#fbe3c8"};
       const auto& [label, detail, tone] = diagram_.boxes[i];
       const double x = x_of(columns_[i]);
       // A long class name is squeezed, not cut.

@@ -68,13 +68,12 @@ std::string operators_in(const std::string& origin) {
 
 std::string ancestry(const Index& index, JobId winner) {
   constexpr std::size_t kMostRows = 300;
-  std::vector<std::vector<std::string>> rows{{"Made by", "Candidate", "Parents", "Weights", "Validation"}};
+  std::vector<std::vector<std::string>> rows{{"Made by", "Validation", "Weights", "Candidate", "Parents"}};
   std::size_t length = 0;
   for (auto at = index.find(winner); at != index.end(); ++length) {
     const Record& row = *at->second;
     if (length < kMostRows) {
-      rows.push_back({operators_in(row.origin), std::to_string(row.id), fmt::format("{}", fmt::join(row.parents, ", ")),
-                      brief(static_cast<double>(row.weights)), percent(row.accuracy)});
+      rows.push_back({operators_in(row.origin), percent(row.accuracy), brief(static_cast<double>(row.weights)), std::to_string(row.id), fmt::format("{}", fmt::join(row.parents, ", "))});
     }
     at = !row.parents.empty() && row.parents[0] < row.id ? index.find(row.parents[0]) : index.end();
   }

@@ -63,15 +63,15 @@ std::string headline(const RunView& run) {
 
 std::string front_section(const Json& front) {
   Series series{.has_dots = true};
-  std::vector<std::vector<std::string>> rows{{"Model", "Weights", "Multiply-adds", "Validation"}};
+  std::vector<std::vector<std::string>> rows{{"Weights", "Multiply-adds", "Validation"}};
   for (const Json& entry : front) {
     series.points.push_back({entry.at("weights"), 100 * entry.at("validation_accuracy").get<double>()});
     rows.insert(rows.begin() + 1,
-                {"front/" + escaped(Path(entry.at("model")).filename().string()), brief(entry["weights"]),
+                {entry["weights"].dump(),
                  brief(entry.at("macs")), percent(entry["validation_accuracy"])});
   }
   return fmt::format(
-      R"(<h2>How small can it be?</h2><div class="halves">{}<div><h3>The best model at each size</h3>{}</div></div>)",
+      R"(<h2>How small can it be?</h2><div class="halves">{}<div><h3>In front/, named by their weights</h3>{}</div></div>)",
       line_chart("Accuracy against size", {"weights", true}, {"validation accuracy, %"}, {series}), table(rows));
 }
 
@@ -104,7 +104,7 @@ std::string gallery(const Json& items, const std::vector<std::string>& classes) 
   for (const Json& item : items) {
     std::string caption = escaped(classes.at(item.at("class")));
     if (item.contains("answer")) {
-      caption += fmt::format(R"(<br><span class="warning">{} {:.0f}%</span>)", escaped(classes.at(item["answer"])),
+      caption += fmt::format(R"(<br><span class="warning">→ {} ({:.0f}%)</span>)", escaped(classes.at(item["answer"])),
                              100 * item.at("confidence").get<double>());
     }
     html += fmt::format(R"(<figure><img src="{0}" alt="{1}" title="{1}"><figcaption>{2}</figcaption></figure>)"

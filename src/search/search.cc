@@ -6,6 +6,8 @@ namespace evoconv {
 namespace {
 
 constexpr double kTick = 0.1;
+/// However short the time, the first network trains for this long, so that there is a usable model.
+constexpr double kGrace = 0.5;
 /// If this many jobs fail in a row, more will not help.
 constexpr int kHopelessFailures = 20;
 
@@ -78,9 +80,12 @@ class Search {
   void watch_the_clock() {
     if (state_.stopped_by != StopReason::interrupt && options_.interrupted()) {
       for (Listener* listener : listeners_) listener->on_interrupt(state_);
-      stop(StopReason::interrupt);
+      state_.stopped_by = StopReason::interrupt;
     } else if (!is_stopping() && seconds_left() <= 0) {
-      stop(StopReason::time);
+      state_.stopped_by = StopReason::time;
+    }
+    if (is_stopping() && (state_.stopped_by == StopReason::interrupt || state_.has_candidate || state_.seconds >= grace_end_)) {
+      for (auto& [id, leash] : leashes_) leash.stop.request_stop();
     }
     std::erase_if(leashes_, [&](auto& entry) {
       if (state_.seconds < entry.second.deadline) return false;
@@ -89,11 +94,6 @@ class Search {
       is_waiting_ = false;
       return true;
     });
-  }
-
-  void stop(StopReason reason) {
-    state_.stopped_by = reason;
-    for (auto& [id, leash] : leashes_) leash.stop.request_stop();
   }
 
   [[nodiscard]] bool may_ask() const {
@@ -112,7 +112,6 @@ class Search {
 
   void submit(Job job) {
     Leash& leash = leashes_[job.id] = {options_.clock() + options_.job_timeout};
-    if (is_stopping()) leash.stop.request_stop();
     job.stop = leash.stop.get_token();
     workers_.submit(std::move(job));
   }
@@ -149,6 +148,7 @@ class Search {
   const SearchOptions& options_;
   std::span<Listener* const> listeners_;
   std::map<JobId, Leash> leashes_;
+  double grace_end_ = options_.clock() + kGrace;
   double closing_seconds_ = 0;
   bool is_waiting_ = false;
 };

@@ -113,6 +113,26 @@ TEST_F(Runs, ARunCanBeReadButNotWrittenWhileItRunsAndItsLockDiesWithIt) {
   EXPECT_EQ(json("resume run --evaluations 9").at("stopped_by"), "evaluations");
 }
 
+TEST_F(Runs, AnInterruptsModelAndAnAddedBudgetSurviveLaterCommands) {
+  const std::string search = "search bars --strategy exact --time 2s --set exact.epochs=1000000 --out run";
+  ASSERT_EQ(run(search, "timeout --preserve-status -s INT 1").status, 130);
+  const Json stopped = json("eval run bars --split validation");
+  json("resume run --time 1ms");
+  EXPECT_LE(json("eval run bars --split validation").at("loss"), stopped.at("loss"));
+  const std::string settings = read_file(folder / "run/settings.toml");
+  EXPECT_THAT(run(search + " --resume").err, HasSubstr("has spent its budget"));
+  EXPECT_EQ(read_file(folder / "run/settings.toml"), settings);
+}
+
+TEST_F(Runs, DamagedWeightsAreNoticedAndNoModelIsOverwritten) {
+  json("search bars --strategy exact --evaluations 1 --out run");
+  expect_refusal("export run --out run/best.safetensors", "already exists");
+  std::string bytes = read_file(folder / "run/best.safetensors");
+  bytes[bytes.size() - 400] ^= 1;
+  folder.write("run/best.safetensors", bytes);
+  expect_refusal("eval run bars", "checksum");
+}
+
 TEST_F(Runs, SleepDoesNotUseUpTheBudget) {
   ASSERT_EQ(meanwhile("search bars --strategy exact --time 4s --out run",
                       "kill -STOP $!; sleep 4.5; kill -CONT $!; sleep 0.2; kill -INT $!")

@@ -50,11 +50,11 @@ def test_every_layout_and_type_of_array_gives_the_same_answers():
         model.predict(images[0])
 
 
-@pytest.mark.parametrize("names", [["1", "10", "2"], ["猫", "b", "a"], [-1, 7, 3], np.eye(3)])
+@pytest.mark.parametrize("names", [["1", "10", "2"], ["猫", "b", "a"], [-1, 7, 3], np.array([4, 5, 6], object), np.eye(3)])
 def test_labels_come_back_as_they_were_given(names):
     images, labels = bars(150)
     model = evoconv.search((images, np.array(names)[labels]), **QUICK).best
-    assert model.predict(images[:3]).tolist() == ([0, 1, 2] if np.ndim(names) == 2 else names)
+    assert model.predict(images[:3]).tolist() == ([0, 1, 2] if np.ndim(names) == 2 else list(names))
 
 
 def test_bad_input_is_named():

@@ -94,6 +94,13 @@ TEST(ImageFiles, CutFilesAreRefusedAndACamerasQuirkIsNot) {
   }
 }
 
+TEST(ImageFiles, ADeepFileOnAnotherScaleIsRefused) {
+  const std::string dark = png16_bytes({1, 1, 2}, {10, 200});
+  EXPECT_THAT(refusal([&] { input_of(dark, {}); }), HasSubstr("is fitted on bytes"));
+  EXPECT_THAT(refusal([&] { input_of(dark, {}, {.range = kUnitRange}); }), HasSubstr("from 0 to 1"));
+  EXPECT_THAT(input_of(dark, {1, 1, 2}, {.range = kWordRange}), ElementsAre(0, 1));
+}
+
 TEST(ImageFiles, AHeaderOverThePixelLimitIsRefused) {
   std::string file = jpeg_bytes({1});
   file.replace(file.find("\xFF\xC0") + 5, 4, "\xF0\0\xF0\0"s);

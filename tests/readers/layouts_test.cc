@@ -151,6 +151,20 @@ TEST_F(Tables, WhatIsAmbiguousGetsAMessageWithTheCause) {
   EXPECT_THAT(why("file,label\n001.png,cat\n"), HasSubstr("which could be"));
 }
 
+TEST_F(Tables, AnIndexIsNotAFileNameAndAnOddSplitOrAnOpenQuoteIsNamed) {
+  folder.write("labels.csv", ",id,label\n1,2,dog\n2,1,cat\n");
+  EXPECT_THAT(summary_of(read()), ElementsAre("train cat 1", "train dog 2"));
+  EXPECT_THAT(why("id,label,part\n1,a,train\n2,b,test\n\"é, b\",a,dev\n"), HasSubstr("'dev' among the splits"));
+  EXPECT_THAT(why("id,label\n1,\"a\n2,b\n"), HasSubstr("quote left open"));
+}
+
+TEST_F(Tables, NeitherNotesNorPredictionsReplaceClassFolders) {
+  write({{"p/cat/1.png", dot(1)}, {"p/dog/2.png", dot(2)}, {"p/test_images/3.png", dot(3)}, {"p/out.csv", "path,class,confidence\ncat/1.png,dog,0.6\n"}});
+  EXPECT_THAT(summary_of(read("p")), ElementsAre("train cat 1", "train dog 2"));
+  folder.write("p/notes.csv", "file,photographer\n1.png,ann\n2.png,ann\n");
+  EXPECT_THAT(complaint("p"), HasSubstr("--labels outer or --labels 'photographer'"));
+}
+
 TEST_F(Tables, ColumnsGiveSplitsAndGroups) {
   folder.write("labels.csv", "file,set,patient,diagnosis\n001,train,A,ill\n002,Test,B,well\n\"é, b\",train,A,well\n");
   options.settings.group_by = "patient";

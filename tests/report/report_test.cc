@@ -18,7 +18,7 @@ TEST(Statistics, IntervalsMatchTextbookValues) {
 TEST(Diagrams, ClassNamesStayText) {
   Random random(0);
   const Model model{{random_map_graph(random), {}}, {"<b>&", "a\"];\\", "猫"}, "exact", ""};
-  EXPECT_THAT(to_dot(diagrams_of(model)), AllOf(HasSubstr(R"("<b>&amp;\n1")"), HasSubstr(R"("a\"];\\\n1")")));
+  EXPECT_THAT(to_dot(diagrams_of(model)), AllOf(HasSubstr(R"("<b>&amp;")"), HasSubstr(R"("a\"];\\")")));
   EXPECT_THAT(to_svg(diagrams_of(model)),
               AllOf(HasSubstr("&#60;b&#62;&#38;"), HasSubstr("猫"), testing::Not(HasSubstr("<b>"))));
 }

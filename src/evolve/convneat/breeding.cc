@@ -22,6 +22,8 @@ Breeder::Breeder(const ConvneatSettings& settings, const Task& task) : settings_
   const Graph graph = lower(founder_.genome);
   if (!task.limits.allow(graph))
     refuse("the size limit is too small: the search starts from {}", task.limits.describe(graph));
+  limits_ = task.limits;
+  if (limits_.weights == 0) limits_.weights = cost_of(graph).weights + settings.most_weights;
 }
 
 Individual Breeder::child_of(const Individual& parent, const Individual& mate, Random& random) {
@@ -29,7 +31,7 @@ Individual Breeder::child_of(const Individual& parent, const Individual& mate, R
   Individual child{.genome = parent.genome, .origin = "copy", .parents = {parent.id}};
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Individual varied = vary(parent, mate, random);
-    if (!task_.limits.allow(lower(varied.genome))) continue;
+    if (!limits_.allow(lower(varied.genome))) continue;
     child = std::move(varied);
     break;
   }

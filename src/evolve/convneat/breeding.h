@@ -39,6 +39,7 @@ class Breeder {
   const ConvneatSettings& settings_;
   const Task& task_;
   Individual founder_;
+  SizeLimits limits_;
 };
 
 }  // namespace evoconv::convneat

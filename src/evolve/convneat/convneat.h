@@ -11,6 +11,7 @@ struct ConvneatSettings {
   int children = 0;
   int generations = 15;
   double epochs = 50;
+  std::int64_t most_weights = 2'000'000;
   bool fit_to_time = true;
   std::vector<convneat::Operator> operators = convneat::operators();
   double path_crossover = 0.15;

@@ -76,7 +76,10 @@ class ExactSearch final : public Strategy {
     }
     training.absorb(result);
     if (!result.validation) return std::nullopt;
-    return candidate(result, state_.finalist, training.network);
+    Candidate made = candidate(result, state_.finalist, training.network);
+    state_.finalist.id = made.id;
+    state_.finalist.fitness = made.fitness;
+    return made;
   }
 
   void lose(JobId id) override {
@@ -88,7 +91,8 @@ class ExactSearch final : public Strategy {
   void reopen() override {
     if (state_.phase == Phase::evolve) return;
     state_.phase = Phase::evolve;
-    state_.training = {};
+    state_.finalist.weights = std::exchange(state_.training, {}).network.weights;
+    population_.insert(std::exchange(state_.finalist, {}));
   }
 
   [[nodiscard]] Json save() const override {

@@ -148,9 +148,12 @@ void Array::for_each_item(const std::function<void(std::span<const char>)>& use)
     const std::unique_ptr<ByteStream> stream = open();
     const int word = !type.is_big_endian || type.kind == 'S' ? 1 : type.kind == 'U' ? 4 : type.size;
     std::vector<char> item;
+    std::string chunk;
     for (std::int64_t first = 0; first < sides[0]; first += step) {
       const std::int64_t count = std::min(step, sides[0] - first);
-      std::string chunk = stream->take(count * item_size);
+      // The first chunk grows as data arrives, in case the header lies, and the others reuse its memory.
+      if (first == 0) chunk = stream->take(count * item_size);
+      if (first > 0) chunk.resize(stream->read(std::span(chunk).first(count * item_size)));
       if (chunk.size() < count * item_size) {
         refuse("is cut short: its header promises {} values; fetch or copy it again", fmt::join(sides, "x"));
       }

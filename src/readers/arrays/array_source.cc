@@ -11,16 +11,20 @@
 namespace evoconv {
 namespace {
 
-/// Never of test images, which must influence nothing, unless there are no others.
-Survey survey_sources(const ArraySources& sources) {
-  const bool has_others = std::ranges::any_of(sources, [](const auto& source) { return source.split != Split::test; });
-  Survey survey{.is_array = true};
-  for (const ArraySource& source : sources) {
-    if (has_others && source.split == Split::test) continue;
-    survey.shapes.push_back(source.shape);
-    survey_values(source, survey.values);
-  }
-  return survey;
+void survey_values(const ArraySource& source, RangeSurvey& survey, const ReadOptions& options) {
+  if (source.holds_bytes) return;
+  source.read([&](std::string_view /*label*/, const Samples& image) {
+    for (const float value : image.values) survey.add(value);
+ options.progress("Measuring", 0, 0);
+  });
+  if (survey.saw_non_finite()) refuse("{} holds NaN or infinite values; replace them", source.name);
+}
+
+/// Test images must influence nothing, unless there are no others.
+ArraySources guiding(ArraySources sources) {
+  const auto is_test = [](const ArraySource& source) { return source.split == Split::test; };
+  if (!std::ranges::all_of(sources, is_test)) std::erase_if(sources, is_test);
+  return sources;
 }
 
 }  // namespace
@@ -30,17 +34,9 @@ std::optional<ArraySource> open_unlabelled(Tree& tree, int file, const DataSetti
   return open_pixel_table(tree, file, settings);
 }
 
-void survey_values(const ArraySource& source, RangeSurvey& survey) {
-  if (source.holds_bytes) return;
-  source.read([&](std::string_view /*label*/, const Samples& image) {
-    for (const float value : image.values) survey.add(value);
-  });
-  if (survey.saw_non_finite()) refuse("{} holds NaN or infinite values; replace them", source.name);
-}
-
-void check_scale(const ArraySource& source, const Preparer& preparer) {
+void check_scale(const ArraySource& source, const Preparer& preparer, const ReadOptions& options) {
   RangeSurvey survey;
-  survey_values(source, survey);
+  survey_values(source, survey, options);
   naming(source.name, [&] { survey.check(preparer.preprocessing.range.value_or(kByteRange)); });
 }
 
@@ -56,11 +52,18 @@ Dataset load_arrays(const ArraySources& sources, const ReadOptions& options) {
                                                       : natural_less(sources[one].name, sources[other].name);
   });
   Dataset data;
-  const Preparer preparer = choose_preparer(options.fixed ? Survey() : survey_sources(sources), options, data.warnings);
+  Survey survey{.is_array = true};
+  for (const ArraySource& source : guiding(sources)) survey.shapes.push_back(source.shape);
+  Preparer preparer = choose_preparer(survey, options, data.warnings);
   std::int64_t count = 0;
   std::vector<std::int64_t> firsts(sources.size());
   for (const int at : order) firsts[at] = std::exchange(count, count + sources[at].count);
-  allocate(data, preparer, count);
+  allocate(data, preparer, count);  // first, since the values take long to read
+  if (!options.fixed) {
+    for (const ArraySource& source : guiding(sources)) survey_values(source, survey.values, options);
+    if (!survey.values.is_empty()) data.preprocessing.range = preparer.preprocessing.range = survey.values.choose();
+    if (preparer.shape.channels == 4) data.warnings.emplace_back("all four channels are taken as data; if the last is alpha, pass the first three");
+  }
 
   ClassNames names;
   Originals originals;
@@ -68,7 +71,7 @@ Dataset load_arrays(const ArraySources& sources, const ReadOptions& options) {
   // In the order found, which is the fast one in an archive.
   for (std::size_t at = 0; at < sources.size(); ++at) {
     const ArraySource& source = sources[at];
-    if (options.fixed || source.split == Split::test) check_scale(source, preparer);
+    if (options.fixed || source.split == Split::test) check_scale(source, preparer, options);
     auto index = static_cast<int>(firsts[at]);
     source.read([&](std::string_view label, const Samples& image) {
       if (index == firsts[at] + source.count) refuse("changed while it was read");

@@ -29,11 +29,9 @@ ArraySources find_pixel_rows(Tree& tree, std::span<const int> files, const DataS
 /// The images of one .npy file or one table of pixel rows, with or without labels.
 std::optional<ArraySource> open_unlabelled(Tree& tree, int file, const DataSettings& settings);
 
-/// The scale of a source's values. Refuses those that are not numbers.
-void survey_values(const ArraySource& source, RangeSurvey& survey);
 
 /// Refuses a source whose values are not on the scale that the preparer was fitted on.
-void check_scale(const ArraySource& source, const Preparer& preparer);
+void check_scale(const ArraySource& source, const Preparer& preparer, const ReadOptions& options);
 
 Dataset load_arrays(const ArraySources& sources, const ReadOptions& options);
 

@@ -1,7 +1,8 @@
 #include "readers/arrays/pixel_table.h"
 
 #include <algorithm>
-#include <set>
+#include <cmath>
+#include <map>
 
 #include "base/arithmetic.h"
 #include "base/text.h"
@@ -20,11 +21,22 @@ std::optional<float> pixel_in(std::string cell) {
   return parse_number<float>(cell);
 }
 
+/// numpy.savetxt writes 7 as 7.000000000000000000e+00.
+std::string label_in(const std::string& cell) {
+  const auto number = cell.find('.') != std::string::npos ? parse_number<double>(cell) : std::nullopt;
+  return number && *number == std::floor(*number) ? fmt::format("{:.0f}", *number + 0.0) : cell;
+}
+
 bool is_header(Row row) {
   const auto numbers = std::ranges::count_if(row, [](const std::string& cell) { return pixel_in(cell).has_value(); });
   // pandas numbers its columns, and leaves the index's name blank.
-  const bool counts_up =
-      row.end()[-2] == std::to_string(row.size() - 2) && row[row.size() / 2] == std::to_string(row.size() / 2);
+  const auto counts_from = [&](std::size_t start) {
+    for (std::size_t i = 1; i + 1 < row.size(); ++i) {
+      if (row[i] != std::to_string(i - start)) return false;
+    }
+    return true;
+  };
+  const bool counts_up = counts_from(0) || counts_from(1);
   return 2 * numbers < std::ssize(row) || counts_up || row[0].empty() || names_labels(row[0]) ||
          names_labels(row.back());
 }
@@ -57,8 +69,14 @@ class PixelTable {
     const std::optional<Shape> shape = bare ? bare : shape_of(width_ - first_pixel_ - 1);
     if (!shape) return false;
     shape_ = *shape;
-    if (!bare) label_ = has_header && names_labels(first.back()) ? width_ - 1 : first_pixel_;
-    may_end_in_label_ = !bare && !names_labels(first[label_]);
+    if (bare) return true;
+    // Pixels' columns have numbers in their names.
+    const auto is_label = [&](const std::string& name) {
+      if (!settings.labels.empty()) return lower_case(name) == lower_case(settings.labels);
+      return has_header && (names_labels(name) || name.find_first_of("0123456789") == std::string::npos);
+    };
+    label_ = is_label(first.back()) ? width_ - 1 : first_pixel_;
+    may_end_in_label_ = !is_label(first[label_]);
     return true;
   }
 
@@ -67,7 +85,7 @@ class PixelTable {
   /// Reads the rows once, to count them and to see what they hold.
   ArraySource source() && {
     ArraySource source{tree_->name(file_), split_in(tree_->paths()[file_]).value_or(Split::train), 0, shape_};
-    std::array<std::set<std::string>, 2> ends;
+    std::array<std::map<std::string, int>, 2> ends;
     std::array<bool, 2> are_bytes{true, true};
     const auto is_byte = [](const std::string& cell) { return parse_number<std::uint8_t>(cell).has_value(); };
     for_each_image([&](Row row) {
@@ -76,13 +94,14 @@ class PixelTable {
       source.holds_bytes = source.holds_bytes && std::ranges::all_of(cells.subspan(1, cells.size() - 2), is_byte);
       for (const int end : {0, 1}) {
         const std::string& cell = end == 0 ? cells.front() : cells.back();
-        if (may_end_in_label_) ends[end].insert(cell);
+        if (may_end_in_label_) ++ends[end][cell];
         are_bytes[end] = are_bytes[end] && is_byte(cell);
       }
     });
     if (source.count == 0) refuse("{} has no rows of pixels", source.name);
-    // A corner pixel is either constant or more varied than the labels.
-    if (ends[1].size() > 1 && (ends[0].size() == 1 || (ends[1].size() < ends[0].size() / 2))) label_ = width_ - 1;
+    // A corner pixel is either nearly constant, or more varied than the labels.
+    const auto is_flat = [&](const auto& counts) { return std::ranges::any_of(counts, [&](const auto& entry) { return entry.second >= 0.9 * source.count; }); };
+    if (may_end_in_label_ && !is_flat(ends[1]) && (is_flat(ends[0]) || ends[1].size() < ends[0].size() / 2)) label_ = width_ - 1;
     source.holds_bytes =
         source.holds_bytes && (label_ == first_pixel_ || are_bytes[0]) && (label_ == width_ - 1 || are_bytes[1]);
     source.read = [table = *this, as_bytes = source.holds_bytes](const ImageSink& sink) { table.read(as_bytes, sink); };
@@ -117,7 +136,7 @@ class PixelTable {
         }
       }
       if (has_labels() && row[label_].empty()) refuse("has a row without a label");
-      sink(has_labels() ? row[label_] : std::string_view(), {shape_, bytes, values});
+      sink(has_labels() ? label_in(row[label_]) : "", {shape_, bytes, values});
     });
   }
 

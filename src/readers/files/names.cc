@@ -23,7 +23,8 @@ std::optional<Split> split_named(std::string_view word) {
 
 std::optional<Split> split_in(std::string_view path) {
   std::optional<Split> found;
-  for (const std::string& word : words_in(path)) {
+  for (std::string word : words_in(path)) {
+    word.erase(word.find_last_not_of("0123456789") + 1);
     for (const std::string_view affix : {"", "x", "y", "labels", "images", "set", "data"}) {
       std::optional<Split> split;
       if (word.starts_with(affix)) split = split_named(word.substr(affix.size()));
@@ -48,7 +49,7 @@ bool names_labels(std::string_view name) {
 }
 
 bool names_row_numbers(std::string_view name) {
-  return is_one_of(lower_case(name), {"", "id", "index", "idx", "row", "no", "no.", "#", "unnamed: 0"});
+  return is_one_of(lower_case(name), {"", "id", "index", "idx", "row", "no", "no.", "#", "unnamed: 0", "imageid", "image_id"});
 }
 
 bool is_clutter(std::string_view name) {

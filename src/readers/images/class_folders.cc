@@ -31,6 +31,11 @@ Places places_of(const Tree& tree, std::span<const int> images) {
   return places;
 }
 
+/// As test, test1 and test_images are, and test_tube is not.
+bool is_held_out(std::string_view folder) {
+  return split_in(fmt::format("{}", fmt::join(words_in(folder), ""))).value_or(Split::train) != Split::train;
+}
+
 int count_files(const Places& places) {
   int count = 0;
   for (const Place& place : places) count += count_of(place.files);
@@ -133,7 +138,7 @@ class Layout {
   void leave_out_unlabelled_splits() {
     leave_out(
         [](const Place& place) {
-          return !place.split && split_named(place.parts[0]).value_or(Split::train) != Split::train;
+          return !place.split && is_held_out(place.parts[0]);
         },
         "unlabelled");
     std::array<std::set<std::string_view>, kSplits.size()> names;
@@ -144,7 +149,7 @@ class Layout {
       return own.size() == 1 && !names[0].empty() && !names[0].contains(place.parts[0]) &&
              !names[0].contains(place.parts.back());
     };
-    if (settings_.labels != "inner") leave_out(is_unlabelled, "unlabelled");
+    if (settings_.labels != "inner") leave_out(is_unlabelled, "unlabelled, or of a class that training lacks");
     if (names[0] == std::set<std::string_view>{"train"}) places_.clear();
   }
 
@@ -166,10 +171,10 @@ class Layout {
              settings_.labels, tree_.root().string());
     }
     std::set<std::string_view> outer;
-    std::map<std::string_view, std::set<std::string_view>> parents;
+    std::map<std::string, std::set<std::string_view>> parents;
     for (const Place& place : places_) {
       outer.insert(place.parts[0]);
-      if (place.parts.size() > 1) parents[place.parts.back()].insert(place.parts[0]);
+      if (place.parts.size() > 1) parents[lower_case(place.parts.back())].insert(place.parts[0]);
     }
     if (parents.size() < 2 || std::ranges::all_of(parents, [](const auto& entry) { return entry.second.size() < 2; }))
       return false;

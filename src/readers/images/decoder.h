@@ -37,6 +37,8 @@ class Decoder {
   /// At full size, and the right way up.
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] bool is_deep() const { return is_deep_; }
+  /// Whether its samples are deep, and not 16-bit words.
+  [[nodiscard]] bool is_real() const { return is_real_; }
   [[nodiscard]] bool can_shrink() const { return can_shrink_; }
 
   /// Upright, and with any transparency on mid grey. Call it once.
@@ -52,6 +54,7 @@ class Decoder {
   Shape stored_;
   int orientation_ = 1;
   bool is_deep_ = false;
+  bool is_real_ = false;
   bool can_shrink_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <numeric>
 #include <regex>
+#include <set>
 #include <thread>
 
 #include "base/arithmetic.h"
@@ -109,6 +110,10 @@ void gather(const Tree& tree, const FileList& list, const Decoded& decoded, Data
   data.images.pixels.resize(kept * data.images.shape.size());
   data.fingerprints.resize(kept);
   names.finish(data);
+  std::set<std::string_view> lost;
+  for (const LabelledFile& file : list.files) lost.insert(file.label);
+  for (const std::string& name : data.classes) lost.erase(name);
+  for (const std::string_view name : lost) data.warnings.push_back(fmt::format("class '{}' is left out, since none of its files can be used", name));
 }
 
 }  // namespace
@@ -143,6 +148,8 @@ std::vector<std::string> for_each_file(Tree& tree, std::span<const int> files, i
       use(order[done], bytes);
     } catch (const InputError& error) {
       problems[order[done]] = error.what();
+    } catch (const std::bad_alloc&) {
+      problems[order[done]] = "decoding it needs more memory than there is";
     }
     if (std::this_thread::get_id() == caller) progress(done + 1);
     return true;
@@ -168,14 +175,7 @@ Dataset load_files(Tree& tree, FileList list, const ReadOptions& options) {
   Dataset data;
   data.skipped = std::move(list.skipped);
   data.warnings = std::move(list.warnings);
-  const Survey survey = survey_files(tree, list, options);
-  Preparer preparer = choose_preparer(survey, options, data.warnings);
-  if (options.fixed) {
-    naming(tree.root().string(), [&] {
-      if (preparer.preprocessing.range) return survey.values.check(*preparer.preprocessing.range);
-      if (survey.values.choose() != kUnitRange && !survey.values.is_empty()) survey.values.check(kWordRange);
-    });
-  }
+  Preparer preparer = choose_preparer(options.fixed ? Survey() : survey_files(tree, list, options), options, data.warnings);
   Decoded decoded = decode_files(tree, list, preparer, data, options);
   if (decoded.originals.have_colour() && preparer.shape.channels == 1 && !options.fixed && !options.settings.grey) {
     preparer.shape.channels = 3;  // the sample missed it

@@ -17,6 +17,7 @@ struct FileList {
   std::vector<LabelledFile> files{};
   std::vector<SkippedFile> skipped{};
   std::vector<std::string> warnings{};
+  std::string guessed_column{};  ///< of a table, which gave the labels for want of another
 };
 
 /// The files that are images by their content, or that claim to be by their names, in the natural order of their paths.
@@ -25,9 +26,9 @@ std::vector<int> find_images(Tree& tree);
 /// CLASS/..., SPLIT/CLASS/... or CLASS/SPLIT/..., under any wrapper folders. Nothing if no image is in a class folder.
 std::optional<FileList> list_class_folders(const Tree& tree, std::span<const int> images, const DataSettings& settings);
 
-/// From those of `tables` that give labels for image files. Nothing if none does.
-std::optional<FileList> list_label_tables(Tree& tree, std::span<const int> images, std::span<const int> tables,
-                                          const DataSettings& settings);
+/// From those of `tables` that give labels for image files. Nothing if none does. The output of
+/// `predict` counts only if the tables `were_named` by the user.
+std::optional<FileList> list_label_tables(Tree& tree, std::span<const int> images, std::span<const int> tables, const DataSettings& settings, bool were_named = false);
 
 /// Calls `use` on many threads, with a place in `files` and that file's bytes. Returns, for each place, the text of the
 /// InputError that reading or using it threw, if any. `progress` is called on the caller's thread.

@@ -46,7 +46,7 @@ Guess guess_image_column(std::string_view text, std::string_view path, ImageFind
         if (column >= count_of(rows[row])) continue;
         const std::string& cell = rows[row][column];
         if (finder.find(cell, path).empty()) {
-          if (found.empty()) weight = names_labels(cell) ? 0.1 : names_row_numbers(cell) ? 0.9 : 1;
+          if (found.empty()) weight = names_labels(cell) ? 0.1 : lower_case(cell) == "id" ? 0.9 : names_row_numbers(cell) ? 0.3 : 1;
           continue;
         }
         if (found.empty()) guess.first_row = row;
@@ -128,13 +128,31 @@ bool LabelTable::is_one_hot(const std::vector<int>& columns) const {
          });
 }
 
+bool LabelTable::holds_splits(int column) const {
+  std::set<Split> splits;
+  std::set<std::string> others;
+  for (const Row& row : rows_) {
+    if (const auto split = split_named(cell(row, column))) {
+      splits.insert(*split);
+    } else if (!cell(row, column).empty()) {
+      others.insert(cell(row, column));
+    }
+  }
+  if (splits.size() > 1 && others.size() == 1) {
+    refuse("has '{}' among the splits in its column '{}'; make it train, validation or test", *others.begin(), header_[column]);
+  }
+  return !splits.empty() && others.empty();
+}
+
+bool LabelTable::is_prediction() const { return header_.size() >= 3 && Row(header_.begin(), header_.begin() + 3) == Row{"path", "class", "confidence"}; }
+
+std::string LabelTable::guessed_column() const { return labels_.size() == 1 && !names_labels(header_[labels_[0]]) ? header_[labels_[0]] : ""; }
+
 bool LabelTable::choose_columns(const DataSettings& settings) {
   group_ = column_named(settings.group_by);
   const int named = column_named(settings.labels);
   for (int column = 0; column < count_of(header_); ++column) {
-    const auto is_split = [](const std::string& cell) { return cell.empty() || split_named(cell); };
-    const bool is_blank = all_cells(column, std::mem_fn(&std::string::empty));
-    if (column != named && !names_labels(header_[column]) && !is_blank && all_cells(column, is_split)) split_ = column;
+    if (column != named && !names_labels(header_[column]) && holds_splits(column)) split_ = column;
   }
   const std::vector<int> spare = spare_columns();
   std::ranges::copy_if(spare, std::back_inserter(labels_), [&](int column) { return names_labels(header_[column]); });

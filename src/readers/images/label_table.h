@@ -18,6 +18,12 @@ class LabelTable {
   /// Picks the label, split and group columns. False if there is no label.
   bool choose_columns(const DataSettings& settings);
 
+  /// Whether `predict` wrote it.
+  [[nodiscard]] bool is_prediction() const;
+
+  /// The label column's name if nothing in it says that it holds labels, else empty.
+  [[nodiscard]] std::string guessed_column() const;
+
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
 
   [[nodiscard]] std::string image(const Row& row) const { return cell(row, image_); }
@@ -31,6 +37,7 @@ class LabelTable {
   void take_header(int first_named);
   [[nodiscard]] int column_named(std::string_view name) const;
   [[nodiscard]] std::vector<int> spare_columns() const;
+  [[nodiscard]] bool holds_splits(int column) const;
   [[nodiscard]] bool is_one_hot(const std::vector<int>& columns) const;
 
   template <class Predicate>

@@ -37,10 +37,14 @@ class Collector {
   Collector(Tree& tree, std::span<const int> images, const DataSettings& settings)
       : tree_(tree), images_(images), settings_(settings), finder_(tree, images) {}
 
-  void add_table(int file) {
+  void add_table(int file, bool was_named) {
     const std::string path = tree_.paths()[file];
     std::optional<LabelTable> table = LabelTable::read(unzipped(tree_.open(file))->take(kMostFileBytes), path, finder_);
-    if (!table || !table->choose_columns(settings_)) return;
+    if (!table || (table->is_prediction() && !was_named) || !table->choose_columns(settings_)) return;
+    const std::string guess = table->guessed_column();
+    // A test table whose spare column is not the training table's has no labels.
+    if (split_in(path) == Split::test && !files_.empty() && !guess.empty() && guess != list_.guessed_column) return;
+    list_.guessed_column = guess;
     for (const LabelTable::Row& row : table->rows()) {
       if (!table->image(row).empty()) add_row(*table, row, path);
     }
@@ -64,6 +68,7 @@ class Collector {
   void add_row(const LabelTable& table, const LabelTable::Row& row, const std::string& table_path) {
     const std::string name = table.image(row);
     const std::string label = table.label(row);
+    if (label.find_first_of("\r\n") != std::string::npos) refuse("has a line break in the label of {}; is a quote left open?", name);
     std::optional<Split> split = table.split(row);
     if (!split) split = split_in(table_path);
     const std::vector<int> found = finder_.narrow(finder_.find(name, table_path), split, label);
@@ -107,10 +112,12 @@ class Collector {
 }  // namespace
 
 std::optional<FileList> list_label_tables(Tree& tree, std::span<const int> images, std::span<const int> tables,
-                                          const DataSettings& settings) {
+                                          const DataSettings& settings, bool were_named) {
   if (tables.empty()) return std::nullopt;
   Collector collector(tree, images, settings);
-  for (const int file : tables) naming(tree.name(file), [&] { collector.add_table(file); });
+  std::vector ordered(tables.begin(), tables.end());
+  std::ranges::stable_sort(ordered, {}, [&](int file) { return split_in(tree.paths()[file]) == Split::test; });
+  for (const int file : ordered) naming(tree.name(file), [&] { collector.add_table(file, were_named); });
   return std::move(collector).finish();
 }
 

@@ -49,7 +49,12 @@ Preparer::Original Preparer::prepare(std::string_view file, std::span<std::uint8
   const Crop part = part_of(whole, preprocessing.crop);
   const bool may_shrink = decoder->can_shrink() && whole.pixels() > kLargeImage;
   const double fit = std::min(1.0 * shape.height / part.height, 1.0 * shape.width / part.width);
-  Picture picture = decoder->decode({may_shrink ? kOversampling * fit : 1, preprocessing.range});
+  // Among 16-bit images a dark one is just dark, so words are checked only if training had none.
+  const auto& range = preprocessing.range;
+  const bool checks_scale = decoder->is_real() || !range || range->high <= kByteRange.high;
+  RangeSurvey survey;
+  Picture picture = decoder->decode({may_shrink ? kOversampling * fit : 1, range, checks_scale ? &survey : nullptr});
+  survey.check(range.value_or(decoder->is_real() ? kUnitRange : kWordRange), range ? "is fitted on" : "is fitted on bytes, and reads such files as");
   drop_unused_colour(picture);
   resize(picture.pixels, picture.shape, scaled(part, whole, picture.shape), input, shape);
   // Where the pixels depend on the options, the file stands for them, so that no option changes the splits.
@@ -65,6 +70,14 @@ Preparer::Original Preparer::prepare(const Samples& samples, std::span<std::uint
   drop_unused_colour(picture);
   resize(picture.pixels, picture.shape, part_of(picture.shape, preprocessing.crop), input, shape);
   return {fingerprint_of(picture.pixels), picture.shape};
+}
+
+void Preparer::fit(const Samples& samples, std::span<std::uint8_t> input) const {
+  if (samples.bytes.empty()) {
+    prepare(samples, input);
+  } else {
+    resize(samples.bytes, samples.shape, part_of(samples.shape, preprocessing.crop), input, shape);
+  }
 }
 
 }  // namespace evoconv

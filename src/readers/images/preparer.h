@@ -25,6 +25,9 @@ struct Preparer {
   /// Both throw InputError, with the reason, for an image that cannot be used.
   Original prepare(std::string_view file, std::span<std::uint8_t> input) const;   // NOLINT(modernize-use-nodiscard)
   Original prepare(const Samples& samples, std::span<std::uint8_t> input) const;  // NOLINT(modernize-use-nodiscard)
+
+  /// The same, for when nothing has to be known of the original.
+  void fit(const Samples& samples, std::span<std::uint8_t> input) const;
 };
 
 /// The part of an image that is used. Throws InputError if the crop is not inside it.

@@ -54,16 +54,18 @@ ValueRange RangeSurvey::choose() const {
   return std::isnormal(255 / (own.high - own.low)) ? own : ValueRange{own.low, own.low + 1 + std::abs(own.low)};
 }
 
-void RangeSurvey::check(const ValueRange& trained) const {
+void RangeSurvey::check(const ValueRange& trained, std::string_view how) const {
+  // A few far values are outliers, and a few small whole ones may be one dark image.
+  constexpr std::ptrdiff_t kOneIn = 20;
+  constexpr std::size_t kFewValues = 4096;
   if (is_empty() || (low_ == 0 && high_ == 0)) return;
   const ValueRange own = bulk();
   const float width = trained.high - trained.low;
   const float reach = std::max(std::abs(own.low), std::abs(own.high));
-  const bool is_too_small = reach < std::max(std::abs(trained.low), std::abs(trained.high)) / 200;
-  const bool is_outside = own.low < trained.low - width * 0.75F || own.high > trained.high + width * 2;
-  if (is_too_small || is_outside) {
-    refuse("has values from {:g} to {:g}, but the model is fitted on values from {:g} to {:g}; rescale them to match",
-           low_, high_, trained.low, trained.high);
+  const bool is_too_small = reach < std::max(std::abs(trained.low), std::abs(trained.high)) / 200 && !(are_whole_ && reach <= 1 && sample_.size() < kFewValues);
+  const auto outside = std::ranges::count_if(sample_, [&](float value) { return value < trained.low - width / 2 || value > trained.high + 2 * width; });
+  if (is_too_small || kOneIn * outside > std::ssize(sample_)) {
+    refuse("has values from {:g} to {:g}, but the model {} values from {:g} to {:g}; rescale them to match", low_, high_, how, trained.low, trained.high);
   }
 }
 

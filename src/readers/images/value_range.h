@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string_view>
 #include <vector>
 
 #include "base/preprocessing.h"
@@ -24,7 +25,7 @@ class RangeSurvey {
   [[nodiscard]] ValueRange choose() const;
 
   /// Throws InputError if the values are plainly on another scale.
-  void check(const ValueRange& trained) const;
+  void check(const ValueRange& trained, std::string_view how = "is fitted on") const;
 
  private:
   [[nodiscard]] ValueRange bulk() const;

@@ -49,6 +49,7 @@ class VipsFile final : public Decoder {
     set_size(image_->Bands < 3, image_->Ysize, image_->Xsize);
     orientation_ = VIPS_CALL(vips_image_get_orientation)(image_.get());
     is_deep_ = image_->BandFmt != VIPS_FORMAT_UCHAR && !is_other_space();
+    is_real_ = is_deep_ && image_->BandFmt != VIPS_FORMAT_USHORT;
     can_shrink_ = bytes.starts_with("RIFF");
   }
 
