@@ -41,7 +41,9 @@ def main() -> None:
         seconds, height, width = ours(folder)
         rounds.append((seconds, pillow(folder, height, width, False), pillow(folder, height, width, True)))
     own, plain, drafted = map(statistics.median, zip(*rounds, strict=True))
-    print(f"evoconv {own:.2f} s; Pillow {plain:.2f} s ({plain / own:.1f}x), with draft {drafted:.2f} s ({drafted / own:.1f}x)")
+    print(
+        f"evoconv {own:.2f} s; Pillow {plain:.2f} s ({plain / own:.1f}x), with draft {drafted:.2f} s ({drafted / own:.1f}x)"
+    )
 
 
 if __name__ == "__main__":

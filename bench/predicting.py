@@ -53,7 +53,7 @@ def compare(path: str, scratch: Path) -> None:
     actions: list[Callable[[], object]] = [
         partial(command, path, scratch / "images.npy"),
         partial(model.predict_proba, images),
-        *(partial(runtime, session, floats[: IMAGES // PEER_PART], batch) for batch in (4, 16, 64, 256)),
+        *(partial(runtime, session, floats[: IMAGES // PEER_PART], batch) for batch in (8, 16, 32, 128)),
     ]
     rounds = [[seconds(action) for action in actions] for _ in range(3)]
     program, package, *peers = (IMAGES / statistics.median(column) for column in zip(*rounds, strict=True))

@@ -168,7 +168,7 @@ class Program {
     command.add_option("RUN", report_.runs, "Runs' folders")->required();
     command
         .add_option("--out", report_.out,
-                    "FILE.html; for one run also its history as .csv, or its network as .dot or .svg")
+                    "FILE.html; for one run also its history as .csv, or its network as .dot, .svg or .json")
         ->type_name("FILE");
     command.add_option("--candidate", report_.candidate, "Draw this candidate of the history, not the best")
         ->type_name("ID");

@@ -59,7 +59,7 @@ struct ResumeRequest {
 
 struct ReportRequest {
   std::vector<std::filesystem::path> runs{};
-  std::filesystem::path out{};              ///< .html, or for one run also .csv, .dot or .svg
+  std::filesystem::path out{};              ///< .html, or for one run also .csv, .dot, .svg or .json
   std::optional<std::int64_t> candidate{};  ///< to draw in place of the best
 };
 

@@ -64,7 +64,9 @@ def labels_of(labels: ArrayLike) -> NDArray[Any]:
 
 def core_data(*splits: Data | None) -> list[CoreData]:
     return [
-        (pixels_of(data[0]), [str(label) for label in labels_of(data[1]).tolist()]) if isinstance(data, tuple | list) else data
+        (pixels_of(data[0]), [str(label) for label in labels_of(data[1]).tolist()])
+        if isinstance(data, tuple | list)
+        else data
         for data in splits
     ]
 

@@ -84,12 +84,16 @@ def train(
 ) -> Run:
     """Trains a model further, or anew, into a new file."""
     splits = core_data(data, validation, test)
-    return _run_of(_core.train(os.fspath(model), splits, out, from_scratch, core_settings(options), Listener(progress)), data)
+    return _run_of(
+        _core.train(os.fspath(model), splits, out, from_scratch, core_settings(options), Listener(progress)), data
+    )
 
 
 def evaluate(model: PathLike, data: PathLike, *, split: str = "", **options: Any) -> dict[str, Any]:
     """The fields of `evoconv eval`."""
-    return dict(json.loads(_core.evaluate(os.fspath(model), os.fspath(data), split, core_settings(options), Listener())))
+    return dict(
+        json.loads(_core.evaluate(os.fspath(model), os.fspath(data), split, core_settings(options), Listener()))
+    )
 
 
 def inspect(path: PathLike, **options: Any) -> dict[str, Any]:

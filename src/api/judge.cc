@@ -10,7 +10,8 @@ Judge::Judge(const Dataset& data, const Settings& settings, const Engine& engine
     : data_(data),
       settings_(settings),
       engine_(engine),
-      trained_on_(sketch_of(data.images, data[Split::train], start ? start->trained_on : Sketch())), prefers_int8_(settings.limits.are_of_int8() || (start && start->prefers_int8)) {
+      trained_on_(sketch_of(data.images, data[Split::train], start ? start->trained_on : Sketch())),
+      prefers_int8_(settings.limits.are_of_int8() || (start && start->prefers_int8)) {
   if (!start || start->network.weights.empty() || start->classes != data.classes ||
       !settings.limits.allow(start->network.graph))
     return;

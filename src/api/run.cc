@@ -33,12 +33,20 @@ void to_json(Json& json, const RunPlan& plan) {
           {"start", Json::binary(plan.start)},
           {"granted_at", plan.granted_at},
           {"threads", plan.threads},
-          {"version", plan.version}, {"grants", plan.grants}};
+          {"version", plan.version},
+          {"grants", plan.grants}};
 }
 
 void from_json(const Json& json, RunPlan& plan) {
-  plan = {json.at("settings"),           json.at("data"),       json.at("relative_data"), json.at("data_hash"),
-          json.at("start").get_binary(), json.at("granted_at"), json.at("threads"),       json.at("version"), json.at("grants")};
+  plan = {json.at("settings"),
+          json.at("data"),
+          json.at("relative_data"),
+          json.at("data_hash"),
+          json.at("start").get_binary(),
+          json.at("granted_at"),
+          json.at("threads"),
+          json.at("version"),
+          json.at("grants")};
 }
 
 std::string hash_of(const Dataset& data) {
@@ -64,7 +72,8 @@ Json Run::recover(const RunPlan& plan, Task task) {
   Ledger ledger(*strategy);
   earlier_seconds_ = Journal::recover(store_, ledger, front_, plan.version == version());
   // The jobs that an interrupt cut short are done again, but what they had reached stays on offer.
-  if (const Json salvaged = store_.value("salvaged"); !settings.ordered && !salvaged.is_null()) front_.restore(salvaged);
+  if (const Json salvaged = store_.value("salvaged"); !settings.ordered && !salvaged.is_null())
+    front_.restore(salvaged);
   return ledger.snapshot();
 }
 
@@ -84,7 +93,9 @@ Json Run::go(RunPlan plan, Settings settings, Task task, const CustomTrainer& tr
   const Judge judge(data_, settings, *engine, task.start);
   if (!snapshot.is_null())
     task.note = [this](const std::string& text) {
-      observer_.note(text.starts_with("To fit") ? "The run keeps the scale that it began with; `search --from` it sets a new one." : text);
+      observer_.note(text.starts_with("To fit")
+                         ? "The run keeps the scale that it began with; `search --from` it sets a new one."
+                         : text);
     };
   const auto strategy = settings.make_search(planned_task(std::move(task), settings, plan));
   Ledger ledger(*strategy);
@@ -126,7 +137,7 @@ Json Run::publish_front(const Judge& judge) {
   for (const Front::Entry& entry : front_.entries()) {
     const Path file = folder_ / "front" / fmt::format("{}.safetensors", entry.cost.weights);
     const std::pair key(entry.candidate.id, entry.candidate.fitness);
- Json& fields = kept[key] = published_[key];
+    Json& fields = kept[key] = published_[key];
     if (fields.is_null()) {
       save_model(judge.finished(entry), file);
       fields = {{"model", file.string()},
@@ -155,7 +166,10 @@ Json Run::publish(const Judge& judge, const Strategy& strategy, const SearchStat
                  {"report", (folder_ / kReportFile).string()},
                  {"candidate", best.candidate.id},
                  {"front", publish_front(judge)},
-                 {"data_hash", plan.data_hash}, {"budgets", plan.grants}, {"start_hash", plan.start.empty() ? "" : fmt::format("{:016x}", fingerprint_of(plan.start)[0])}, {"store_seconds", store_seconds_}});
+                 {"data_hash", plan.data_hash},
+                 {"budgets", plan.grants},
+                 {"start_hash", plan.start.empty() ? "" : fmt::format("{:016x}", fingerprint_of(plan.start)[0])},
+                 {"store_seconds", store_seconds_}});
   store_.commit({.values = {{"showcase", Store::pack(showcase_of(data_, verdict.split, verdict.logits))}}});
   save_model(model, folder_ / kBestModelFile);
   result["seconds"] = std::min(state.seconds, seconds());

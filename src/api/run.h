@@ -49,7 +49,8 @@ class Run {
   Front front_;
   double earlier_seconds_ = 0;
   double store_seconds_ = 0;
-  std::map<std::pair<JobId, double>, Json> published_;  ///< by id and fitness, the members of the front that have their files
+  std::map<std::pair<JobId, double>, Json>
+      published_;  ///< by id and fitness, the members of the front that have their files
 };
 
 }  // namespace evoconv

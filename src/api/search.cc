@@ -53,7 +53,8 @@ void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder
 
 /// `budget` may change the settings' totals, given the seconds and evaluations that the run has had.
 Json continue_run(const Path& folder, const DataPaths& given, const Options& options, const CustomTrainer& trainer,
-                  const Observer& observer, const std::function<void(Settings&, RunPlan&, const Json& progress)>& budget) {
+                  const Observer& observer,
+                  const std::function<void(Settings&, RunPlan&, const Json& progress)>& budget) {
   const Stopwatch clock;
   if (!fs::exists(folder / kStoreFile)) {
     refuse("{} has no store to resume from; {}", folder.string(),
@@ -95,7 +96,8 @@ Json search(const SearchRequest& request, const Observer& observer) {
   const bool exists = request.resume && is_run_folder(folder);
   if (exists && (fs::exists(folder / kStoreFile) || fs::exists(folder / kBestModelFile))) {
     // The command that began the run leaves its budget alone, even if `resume` has added to it. Another sets the total.
-    const auto set_total = [asked = budget_in(request.options)](Settings& settings, RunPlan& plan, const Json& /*progress*/) {
+    const auto set_total = [asked = budget_in(request.options)](Settings& settings, RunPlan& plan,
+                                                                const Json& /*progress*/) {
       const Settings stored = resolve_stored(plan.settings, {});
       const bool is_new = asked != plan.grants.at(0) && asked != Grant();
       if (is_new) plan.grants = {asked};
@@ -116,7 +118,11 @@ Json search(const SearchRequest& request, const Observer& observer) {
 
   if (!exists) folder = create_run_folder(request.out, request.data.data);
   const RunLock lock(folder);
-  RunPlan plan{.settings = settings.toml(), .data_hash = hash_of(data), .threads = task.threads, .version = version(), .grants = {{settings.time, settings.evaluations}}};
+  RunPlan plan{.settings = settings.toml(),
+               .data_hash = hash_of(data),
+               .threads = task.threads,
+               .version = version(),
+               .grants = {{settings.time, settings.evaluations}}};
   record_paths(plan, request.data, folder);
   if (start) std::ranges::copy(encode_model(*start), std::back_inserter(plan.start));
   if (fs::exists(folder / kStoreFile)) refuse("another search has taken {}; choose another --out", folder.string());
@@ -131,7 +137,8 @@ Json resume(const ResumeRequest& request, const Observer& observer) {
   // Here a time or a count is what the run gets from now on.
   const auto add_budget = [more = budget_in(request.options)](Settings& settings, RunPlan& plan, const Json& progress) {
     if (more == Grant()) return;
-    const auto [seconds, evaluations] = progress.is_null() ? Grant() : Grant(progress.at("seconds"), progress.at("evaluations"));
+    const auto [seconds, evaluations] =
+        progress.is_null() ? Grant() : Grant(progress.at("seconds"), progress.at("evaluations"));
     settings.time = more.first > 0 ? more.first + seconds : 0;
     settings.evaluations = more.second > 0 ? more.second + evaluations : 0;
     plan.grants.push_back(more);

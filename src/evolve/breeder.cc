@@ -25,6 +25,8 @@ void BreedingSettings::describe(Schema& schema, const std::string& prefix) {
   schema.add(prefix + "inherit_weights", inherit_weights, "Children start from their parents' trained weights");
   schema.add(prefix + "most_new_edges", most_new_edges, {1, 100}, "On each side of an added node");
   schema.add(prefix + "most_mutations", most_mutations, {1, 1000}, "A child gets from one to this many");
+  schema.add(prefix + "dormant_ratio", dormant_ratio, {0, 1e6},
+             "Most unexpressed edges that a genome keeps for each expressed one, beyond 50");
   schema.add(prefix + "crossover.rate", crossover_rate, kFraction, "Share of children that have two parents");
   schema.add(prefix + "crossover.fitter", crossover.fitter, kFraction,
              "Chance to keep an edge of the fitter parent alone");
@@ -143,7 +145,23 @@ std::optional<Child> Breeder::finish(Member child, std::span<const Member* const
     if (settings_.inherit_weights) child.weights.insert(parent->weights.begin(), parent->weights.end());
   }
   for (const auto& [ancestor, heir] : heirs) space_.bequeath(child.weights, ancestor, heir);
+  forget_dormant(child);
   return with_weights({std::move(child), std::move(*graph)}, random);
+}
+
+/// Crossover hands on every gene of both parents, so without this genomes would grow for as long as a search lasts.
+void Breeder::forget_dormant(Member& member) const {
+  constexpr double kAlwaysKept = 50;
+  Genome& genome = member.genome;
+  const Genome active = expressed(genome).value_or(genome);
+  forget_dormant_genes(
+      genome, active,
+      static_cast<std::size_t>(kAlwaysKept + settings_.dormant_ratio * static_cast<double>(active.edges.size())));
+  std::erase_if(member.weights, [&](const auto& entry) {
+    const Id gene = space_.gene_of(entry.first.id);
+    return !std::ranges::binary_search(genome.edges, gene, {}, &EdgeGene::innovation) &&
+           !std::ranges::binary_search(genome.nodes, gene, {}, &NodeGene::innovation);
+  });
 }
 
 }  // namespace evoconv

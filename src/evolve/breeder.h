@@ -22,6 +22,7 @@ struct BreedingSettings {
   CrossoverRates crossover;
   int most_new_edges = 5;
   int most_mutations = 1;
+  double dormant_ratio = 2;
   bool inherit_weights = true;
 
   /// Of the operator with that name.
@@ -74,6 +75,7 @@ class Breeder {
   [[nodiscard]] std::optional<Child> try_crossover(const Member& fitter, const Member& other, Random& random) const;
   [[nodiscard]] std::optional<Child> finish(Member child, std::span<const Member* const> parents,
                                             std::span<const std::pair<Id, Id>> heirs, Random& random) const;
+  void forget_dormant(Member& member) const;
   [[nodiscard]] Child with_weights(Child child, Random& random) const;
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const;
 

@@ -75,6 +75,24 @@ std::optional<Genome> expressed(const Genome& genome) {
   return active;
 }
 
+void forget_dormant_genes(Genome& genome, const Genome& active, std::size_t most) {
+  if (genome.edges.size() <= active.edges.size() + most) return;
+  std::size_t excess = genome.edges.size() - active.edges.size() - most;
+  std::vector<EdgeGene> kept;
+  std::unordered_set<Id> joined;
+  for (const EdgeGene& edge : genome.edges) {
+    if (excess > 0 && !std::ranges::binary_search(active.edges, edge.innovation, {}, &EdgeGene::innovation)) {
+      --excess;
+    } else {
+      kept.push_back(edge);
+      joined.insert({edge.from, edge.to});
+    }
+  }
+  genome.edges = std::move(kept);
+  std::erase_if(genome.nodes,
+                [&](const NodeGene& node) { return node.role == Role::hidden && !joined.contains(node.innovation); });
+}
+
 std::vector<NodeGene> nodes_by_depth(const Genome& genome) {
   std::vector<NodeGene> nodes = genome.nodes;
   std::ranges::stable_sort(nodes, {}, &NodeGene::depth);

@@ -78,6 +78,10 @@ struct Genome {
 /// The enabled genes that lie on a path from an input to an output, or nothing if an output has no such path.
 std::optional<Genome> expressed(const Genome& genome);
 
+/// Drops the oldest edges that are not expressed, until at most `most` are left, and then the hidden nodes without
+/// edges.
+void forget_dormant_genes(Genome& genome, const Genome& active, std::size_t most);
+
 /// The nodes in the order of computation: by depth, then by innovation number.
 std::vector<NodeGene> nodes_by_depth(const Genome& genome);
 

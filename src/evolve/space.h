@@ -27,6 +27,9 @@ class Space {
   [[nodiscard]] virtual Weights inherit(const Graph& graph, const Weights& parents, Random& random) const = 0;
   /// Lets a new edge start from the weights of the one whose place it takes. In the paper, it starts anew.
   virtual void bequeath(Weights& /*weights*/, Id /*ancestor*/, Id /*heir*/) const {}
+  /// The innovation number of the gene that weights with this id belong to.
+  [[nodiscard]] virtual Id gene_of(Id weights) const { return weights; }
+
   /// Extends the outputs to `classes`.
   virtual void add_classes(Genome& genome, Innovations& innovations, int classes) const = 0;
   /// A last change to each child before it is lowered.

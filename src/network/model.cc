@@ -23,7 +23,9 @@ constexpr const char* kFormatKey = "evoconv_format";
 /// Class names come from file names, which need not be UTF-8.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-std::string checksum_of(std::span<const float> values) { return fmt::format("{:016x}", XXH3_64bits(values.data(), values.size_bytes())); }
+std::string checksum_of(std::span<const float> values) {
+  return fmt::format("{:016x}", XXH3_64bits(values.data(), values.size_bytes()));
+}
 
 std::string range_name(Id node) { return fmt::format("range.{}", node); }
 
@@ -72,7 +74,8 @@ Model read_model(const Json& header, std::string_view data) {
     if (header.contains(name))
       model.ranges[node.id] = read_tensor(header, data, name, {{}, {2, channels}, 0, 2 * channels}).values;
   }
-  if (header[kMetadata].contains("checksum") && field("checksum") != checksum_of(layout.flatten(model.network.weights))) {
+  if (header[kMetadata].contains("checksum") &&
+      field("checksum") != checksum_of(layout.flatten(model.network.weights))) {
     refuse("its weights are damaged: they do not match its checksum");
   }
   return model;
@@ -90,7 +93,7 @@ std::string encode_model(const Model& model) {
                        {"preprocessing", dump(model.preprocessing)},
                        {"precision", model.prefers_int8 ? "int8" : "float"},
                        {"checksum", checksum_of(layout.flatten(model.network.weights))},
-{"strategy", model.strategy},
+                       {"strategy", model.strategy},
                        {"genome", model.genome}};
   const auto declare = [&](const std::string& name, const std::vector<int>& shape, std::size_t offset,
                            std::size_t size) {

@@ -45,9 +45,13 @@ void check_against_folders(const Tree& tree, const FileList& list) {
     if (split_in(folder)) continue;
     pairs.emplace(*folders.insert(folder).first, *labels.insert(file.label).first);
   }
-  if (list.guessed_column.empty() || folders.size() < 2 || (pairs.size() == folders.size() && pairs.size() == labels.size())) return;
-  refuse("the classes in {} could be its folders, such as {}, or a table's column '{}', such as {}; say which with --labels outer or --labels '{}'",
-         tree.root().string(), *folders.begin(), list.guessed_column, *labels.begin(), list.guessed_column);
+  if (list.guessed_column.empty() || folders.size() < 2 ||
+      (pairs.size() == folders.size() && pairs.size() == labels.size()))
+    return;
+  refuse(
+      "the classes in {} could be its folders, such as {}, or a table's column '{}', such as {}; say which with "
+      "--labels outer or --labels '{}'",
+      tree.root().string(), *folders.begin(), list.guessed_column, *labels.begin(), list.guessed_column);
 }
 
 std::optional<FileList> list_files(Tree& tree, std::span<const int> images, std::span<const int> tables,

@@ -46,8 +46,9 @@ Diagram graph_diagram(const Model& model) {
     std::string name = is_hidden ? "" : node.role == Role::input ? "input" : "classes";
     if (node.role == Role::output && node.shape.channels == 1) name = model.classes.at(label++);
     if (!is_carrier)
-      leading[i] = {diagram.add({is_hidden ? size_of(node.shape) : name, is_hidden || node.shape.size() == 1 ? "" : size_of(node.shape),
-                                 is_hidden ? convolution : end})};
+      leading[i] = {
+          diagram.add({is_hidden ? size_of(node.shape) : name,
+                       is_hidden || node.shape.size() == 1 ? "" : size_of(node.shape), is_hidden ? convolution : end})};
     for (const int index : incoming[i]) {
       const Edge& edge = graph.edges[index];
       const Diagram::Arrow& before = leading[edge.from];

@@ -73,7 +73,8 @@ std::string ancestry(const Index& index, JobId winner) {
   for (auto at = index.find(winner); at != index.end(); ++length) {
     const Record& row = *at->second;
     if (length < kMostRows) {
-      rows.push_back({operators_in(row.origin), percent(row.accuracy), brief(static_cast<double>(row.weights)), std::to_string(row.id), fmt::format("{}", fmt::join(row.parents, ", "))});
+      rows.push_back({operators_in(row.origin), percent(row.accuracy), brief(static_cast<double>(row.weights)),
+                      std::to_string(row.id), fmt::format("{}", fmt::join(row.parents, ", "))});
     }
     at = !row.parents.empty() && row.parents[0] < row.id ? index.find(row.parents[0]) : index.end();
   }

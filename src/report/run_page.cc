@@ -67,8 +67,7 @@ std::string front_section(const Json& front) {
   for (const Json& entry : front) {
     series.points.push_back({entry.at("weights"), 100 * entry.at("validation_accuracy").get<double>()});
     rows.insert(rows.begin() + 1,
-                {entry["weights"].dump(),
-                 brief(entry.at("macs")), percent(entry["validation_accuracy"])});
+                {entry["weights"].dump(), brief(entry.at("macs")), percent(entry["validation_accuracy"])});
   }
   return fmt::format(
       R"(<h2>How small can it be?</h2><div class="halves">{}<div><h3>In front/, named by their weights</h3>{}</div></div>)",

@@ -84,7 +84,8 @@ class Search {
     } else if (!is_stopping() && seconds_left() <= 0) {
       state_.stopped_by = StopReason::time;
     }
-    if (is_stopping() && (state_.stopped_by == StopReason::interrupt || state_.has_candidate || state_.seconds >= grace_end_)) {
+    if (is_stopping() &&
+        (state_.stopped_by == StopReason::interrupt || state_.has_candidate || state_.seconds >= grace_end_)) {
       for (auto& [id, leash] : leashes_) leash.stop.request_stop();
     }
     std::erase_if(leashes_, [&](auto& entry) {

@@ -8,7 +8,7 @@
 #include "evolve/exact/exact.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/layered.h"
-#include "evolve/long_training.h"
+#include "evolve/state_json.h"
 #include "support/support.h"
 
 namespace evoconv {
@@ -169,6 +169,20 @@ TEST(Exact, ThePapersSearchTypesUseTheirOwnOperators) {
     EXPECT_EQ(counts.contains("alter_edge_type"), pooling);
     EXPECT_NEAR(counts.at("crossover").at("generated").get<int>(), 40, 20);
     EXPECT_GT(counts.at("split_edge").at("inserted"), counts.at("disable_edge").at("inserted"));
+  }
+}
+
+TEST(Exact, GenomesStayNearTheSizeOfWhatTheyExpress) {
+  ExactSettings settings = small_exact();
+  settings.breeding.crossover_rate = 0.5;
+  settings.breeding.dormant_ratio = 0;
+  Driver search{exact_search(settings, small_task(0, {.weights = 1500})), 600};
+  search.run(600);
+  const Json state = search.strategy->save();
+  for (const Json& member : state.at("population")) {
+    const Genome genome = member.at("genome");
+    EXPECT_LE(genome.edges.size(), expressed(genome).value_or(Genome()).edges.size() + 50);
+    EXPECT_LE(member.at("weights").size(), genome.edges.size() + 4 * genome.nodes.size());
   }
 }
 

@@ -50,7 +50,9 @@ def test_every_layout_and_type_of_array_gives_the_same_answers():
         model.predict(images[0])
 
 
-@pytest.mark.parametrize("names", [["1", "10", "2"], ["猫", "b", "a"], [-1, 7, 3], np.array([4, 5, 6], object), np.eye(3)])
+@pytest.mark.parametrize(
+    "names", [["1", "10", "2"], ["猫", "b", "a"], [-1, 7, 3], np.array([4, 5, 6], object), np.eye(3)]
+)
 def test_labels_come_back_as_they_were_given(names):
     images, labels = bars(150)
     model = evoconv.search((images, np.array(names)[labels]), **QUICK).best

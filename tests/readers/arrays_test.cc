@@ -227,11 +227,14 @@ TEST_F(PixelRows, KagglesUnlabelledTestFileIsNoSplit) {
 }
 
 TEST_F(PixelRows, OtherWaysOfSavingThemAgree) {
-  for (const std::string& text : {fmt::format("7,{}\n3,{}", cells(100), cells(50)),
-                                  fmt::format("\xEF\xBB\xBFMy digits\r\n\r\nlabel;{}\r\n7;{}\r\n;;\r\n3;{}\r\n",
-                                              cells(0, "p", ";"), cells(100, "", ";"), cells(50, "", ";")),
-                                  fmt::format(",{},class\n0,{},7\n1,{},3\n", cells(0), cells(100), cells(50)),
-                                  fmt::format("{},digit\n{},7\n{},3", cells(0, "pixel"), cells(100), cells(50)), fmt::format("digit,{}\n7,{}\n3,{}", cells(0), cells(100), cells(50)), fmt::format("7.00e+00,{}.0\n3.0,{}.0", cells(100, "", ".0,"), cells(50, "", ".0,"))}) {
+  for (const std::string& text :
+       {fmt::format("7,{}\n3,{}", cells(100), cells(50)),
+        fmt::format("\xEF\xBB\xBFMy digits\r\n\r\nlabel;{}\r\n7;{}\r\n;;\r\n3;{}\r\n", cells(0, "p", ";"),
+                    cells(100, "", ";"), cells(50, "", ";")),
+        fmt::format(",{},class\n0,{},7\n1,{},3\n", cells(0), cells(100), cells(50)),
+        fmt::format("{},digit\n{},7\n{},3", cells(0, "pixel"), cells(100), cells(50)),
+        fmt::format("digit,{}\n7,{}\n3,{}", cells(0), cells(100), cells(50)),
+        fmt::format("7.00e+00,{}.0\n3.0,{}.0", cells(100, "", ".0,"), cells(50, "", ".0,"))}) {
     folder.write("digits.csv", text);
     EXPECT_THAT(summary_of(read()), ElementsAre("train 7 100", "train 3 50")) << text;
   }

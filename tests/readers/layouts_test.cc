@@ -159,7 +159,10 @@ TEST_F(Tables, AnIndexIsNotAFileNameAndAnOddSplitOrAnOpenQuoteIsNamed) {
 }
 
 TEST_F(Tables, NeitherNotesNorPredictionsReplaceClassFolders) {
-  write({{"p/cat/1.png", dot(1)}, {"p/dog/2.png", dot(2)}, {"p/test_images/3.png", dot(3)}, {"p/out.csv", "path,class,confidence\ncat/1.png,dog,0.6\n"}});
+  write({{"p/cat/1.png", dot(1)},
+         {"p/dog/2.png", dot(2)},
+         {"p/test_images/3.png", dot(3)},
+         {"p/out.csv", "path,class,confidence\ncat/1.png,dog,0.6\n"}});
   EXPECT_THAT(summary_of(read("p")), ElementsAre("train cat 1", "train dog 2"));
   folder.write("p/notes.csv", "file,photographer\n1.png,ann\n2.png,ann\n");
   EXPECT_THAT(complaint("p"), HasSubstr("--labels outer or --labels 'photographer'"));

@@ -68,7 +68,8 @@ class Search final : public Strategy {
   }
 
   Answer ask(const Budget& budget) override {
-    if (budget.evaluations_left < kUncounted / 2 && state_.generations == ConvneatSettings().generations) state_.generations = 0;
+    if (budget.evaluations_left < kUncounted / 2 && state_.generations == ConvneatSettings().generations)
+      state_.generations = 0;
     if (budget.evaluations_left <= 0 || (state_.generations > 0 && state_.generation >= state_.generations))
       return Done();
     if (state_.asked == state_.children) return Wait();

@@ -5,9 +5,11 @@ namespace evoconv {
 void ConvneatSettings::describe(Schema& schema) {
   schema.add("convneat.population", population, {1, 100000}, "Parents, and survivors of each generation");
   schema.add("convneat.children", children, {0, 1e6}, "In each generation; 0 is one for each parent");
-  schema.add("convneat.generations", generations, {}, "Until the search ends; 0, or the default under --evaluations, is until the budget does");
+  schema.add("convneat.generations", generations, {},
+             "Until the search ends; 0, or the default under --evaluations, is until the budget does");
   schema.add("convneat.epochs", epochs, {1e-6, 1e6}, "Of training for each child; may be a fraction");
-  schema.add("convneat.most_weights", most_weights, kAnyCount, "That a child may add to the first genome, so that a population fits in memory");
+  schema.add("convneat.most_weights", most_weights, kAnyCount,
+             "That a child may add to the first genome, so that a population fits in memory");
   schema.add("convneat.fit_to_time", fit_to_time,
              "Under a short time, shrink the population and the epochs and lift the generations, if at their defaults");
   schema.add("convneat.merge_duplicates", merge_duplicates, "Paths with the same nodes become one");

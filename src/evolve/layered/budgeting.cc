@@ -28,7 +28,8 @@ std::int64_t probe_images(const Task& task, double effort) {
   constexpr double kShare = 0.06;
   constexpr double kShortestProbe = 0.25;
   const double wanted = std::min(100e3, 60.0 * static_cast<double>(task.training_images()));
-  return std::llround(std::max(1.0, std::min(wanted, std::max(kShare * task.seconds, kShortestProbe) * nominal_speed(task) / effort)));
+  return std::llround(
+      std::max(1.0, std::min(wanted, std::max(kShare * task.seconds, kShortestProbe) * nominal_speed(task) / effort)));
 }
 
 Envelope search_envelope(const LayeredSettings& settings, const Task& task, double capacity) {

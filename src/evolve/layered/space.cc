@@ -94,6 +94,8 @@ void LayeredSpace::bequeath(Weights& weights, Id ancestor, Id heir) const {
   }
 }
 
+Id LayeredSpace::gene_of(Id weights) const { return weights / kIdsInGene; }
+
 void LayeredSpace::add_classes(Genome& genome, Innovations& /*innovations*/, int classes) const {
   for (NodeGene& node : genome.nodes) {
     if (node.role == Role::output) node.shape.channels = classes;

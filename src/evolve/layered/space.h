@@ -29,6 +29,7 @@ class LayeredSpace final : public Space {
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const override;
   [[nodiscard]] Weights inherit(const Graph& graph, const Weights& parents, Random& random) const override;
   void bequeath(Weights& weights, Id ancestor, Id heir) const override;
+  [[nodiscard]] Id gene_of(Id weights) const override;
   void add_classes(Genome& genome, Innovations& innovations, int classes) const override;
   void adjust(Genome& genome) const override;
 

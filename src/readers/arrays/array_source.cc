@@ -15,7 +15,7 @@ void survey_values(const ArraySource& source, RangeSurvey& survey, const ReadOpt
   if (source.holds_bytes) return;
   source.read([&](std::string_view /*label*/, const Samples& image) {
     for (const float value : image.values) survey.add(value);
- options.progress("Measuring", 0, 0);
+    options.progress("Measuring", 0, 0);
   });
   if (survey.saw_non_finite()) refuse("{} holds NaN or infinite values; replace them", source.name);
 }
@@ -62,7 +62,8 @@ Dataset load_arrays(const ArraySources& sources, const ReadOptions& options) {
   if (!options.fixed) {
     for (const ArraySource& source : guiding(sources)) survey_values(source, survey.values, options);
     if (!survey.values.is_empty()) data.preprocessing.range = preparer.preprocessing.range = survey.values.choose();
-    if (preparer.shape.channels == 4) data.warnings.emplace_back("all four channels are taken as data; if the last is alpha, pass the first three");
+    if (preparer.shape.channels == 4)
+      data.warnings.emplace_back("all four channels are taken as data; if the last is alpha, pass the first three");
   }
 
   ClassNames names;

@@ -29,7 +29,6 @@ ArraySources find_pixel_rows(Tree& tree, std::span<const int> files, const DataS
 /// The images of one .npy file or one table of pixel rows, with or without labels.
 std::optional<ArraySource> open_unlabelled(Tree& tree, int file, const DataSettings& settings);
 
-
 /// Refuses a source whose values are not on the scale that the preparer was fitted on.
 void check_scale(const ArraySource& source, const Preparer& preparer, const ReadOptions& options);
 

@@ -100,8 +100,11 @@ class PixelTable {
     });
     if (source.count == 0) refuse("{} has no rows of pixels", source.name);
     // A corner pixel is either nearly constant, or more varied than the labels.
-    const auto is_flat = [&](const auto& counts) { return std::ranges::any_of(counts, [&](const auto& entry) { return entry.second >= 0.9 * source.count; }); };
-    if (may_end_in_label_ && !is_flat(ends[1]) && (is_flat(ends[0]) || ends[1].size() < ends[0].size() / 2)) label_ = width_ - 1;
+    const auto is_flat = [&](const auto& counts) {
+      return std::ranges::any_of(counts, [&](const auto& entry) { return entry.second >= 0.9 * source.count; });
+    };
+    if (may_end_in_label_ && !is_flat(ends[1]) && (is_flat(ends[0]) || ends[1].size() < ends[0].size() / 2))
+      label_ = width_ - 1;
     source.holds_bytes =
         source.holds_bytes && (label_ == first_pixel_ || are_bytes[0]) && (label_ == width_ - 1 || are_bytes[1]);
     source.read = [table = *this, as_bytes = source.holds_bytes](const ImageSink& sink) { table.read(as_bytes, sink); };

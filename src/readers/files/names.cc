@@ -49,7 +49,8 @@ bool names_labels(std::string_view name) {
 }
 
 bool names_row_numbers(std::string_view name) {
-  return is_one_of(lower_case(name), {"", "id", "index", "idx", "row", "no", "no.", "#", "unnamed: 0", "imageid", "image_id"});
+  return is_one_of(lower_case(name),
+                   {"", "id", "index", "idx", "row", "no", "no.", "#", "unnamed: 0", "imageid", "image_id"});
 }
 
 bool is_clutter(std::string_view name) {

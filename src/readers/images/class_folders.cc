@@ -136,11 +136,7 @@ class Layout {
 
   /// A flat test folder among the classes, or a split with one folder that is no class, such as test/unknown.
   void leave_out_unlabelled_splits() {
-    leave_out(
-        [](const Place& place) {
-          return !place.split && is_held_out(place.parts[0]);
-        },
-        "unlabelled");
+    leave_out([](const Place& place) { return !place.split && is_held_out(place.parts[0]); }, "unlabelled");
     std::array<std::set<std::string_view>, kSplits.size()> names;
     for (const Place& place : places_)
       names[static_cast<int>(place.split.value_or(Split::train))].insert(place.parts[0]);

@@ -113,7 +113,8 @@ void gather(const Tree& tree, const FileList& list, const Decoded& decoded, Data
   std::set<std::string_view> lost;
   for (const LabelledFile& file : list.files) lost.insert(file.label);
   for (const std::string& name : data.classes) lost.erase(name);
-  for (const std::string_view name : lost) data.warnings.push_back(fmt::format("class '{}' is left out, since none of its files can be used", name));
+  for (const std::string_view name : lost)
+    data.warnings.push_back(fmt::format("class '{}' is left out, since none of its files can be used", name));
 }
 
 }  // namespace
@@ -175,7 +176,8 @@ Dataset load_files(Tree& tree, FileList list, const ReadOptions& options) {
   Dataset data;
   data.skipped = std::move(list.skipped);
   data.warnings = std::move(list.warnings);
-  Preparer preparer = choose_preparer(options.fixed ? Survey() : survey_files(tree, list, options), options, data.warnings);
+  Preparer preparer =
+      choose_preparer(options.fixed ? Survey() : survey_files(tree, list, options), options, data.warnings);
   Decoded decoded = decode_files(tree, list, preparer, data, options);
   if (decoded.originals.have_colour() && preparer.shape.channels == 1 && !options.fixed && !options.settings.grey) {
     preparer.shape.channels = 3;  // the sample missed it

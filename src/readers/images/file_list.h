@@ -28,7 +28,8 @@ std::optional<FileList> list_class_folders(const Tree& tree, std::span<const int
 
 /// From those of `tables` that give labels for image files. Nothing if none does. The output of
 /// `predict` counts only if the tables `were_named` by the user.
-std::optional<FileList> list_label_tables(Tree& tree, std::span<const int> images, std::span<const int> tables, const DataSettings& settings, bool were_named = false);
+std::optional<FileList> list_label_tables(Tree& tree, std::span<const int> images, std::span<const int> tables,
+                                          const DataSettings& settings, bool were_named = false);
 
 /// Calls `use` on many threads, with a place in `files` and that file's bytes. Returns, for each place, the text of the
 /// InputError that reading or using it threw, if any. `progress` is called on the caller's thread.

@@ -46,7 +46,8 @@ Guess guess_image_column(std::string_view text, std::string_view path, ImageFind
         if (column >= count_of(rows[row])) continue;
         const std::string& cell = rows[row][column];
         if (finder.find(cell, path).empty()) {
-          if (found.empty()) weight = names_labels(cell) ? 0.1 : lower_case(cell) == "id" ? 0.9 : names_row_numbers(cell) ? 0.3 : 1;
+          if (found.empty())
+            weight = names_labels(cell) ? 0.1 : lower_case(cell) == "id" ? 0.9 : names_row_numbers(cell) ? 0.3 : 1;
           continue;
         }
         if (found.empty()) guess.first_row = row;
@@ -139,14 +140,19 @@ bool LabelTable::holds_splits(int column) const {
     }
   }
   if (splits.size() > 1 && others.size() == 1) {
-    refuse("has '{}' among the splits in its column '{}'; make it train, validation or test", *others.begin(), header_[column]);
+    refuse("has '{}' among the splits in its column '{}'; make it train, validation or test", *others.begin(),
+           header_[column]);
   }
   return !splits.empty() && others.empty();
 }
 
-bool LabelTable::is_prediction() const { return header_.size() >= 3 && Row(header_.begin(), header_.begin() + 3) == Row{"path", "class", "confidence"}; }
+bool LabelTable::is_prediction() const {
+  return header_.size() >= 3 && Row(header_.begin(), header_.begin() + 3) == Row{"path", "class", "confidence"};
+}
 
-std::string LabelTable::guessed_column() const { return labels_.size() == 1 && !names_labels(header_[labels_[0]]) ? header_[labels_[0]] : ""; }
+std::string LabelTable::guessed_column() const {
+  return labels_.size() == 1 && !names_labels(header_[labels_[0]]) ? header_[labels_[0]] : "";
+}
 
 bool LabelTable::choose_columns(const DataSettings& settings) {
   group_ = column_named(settings.group_by);

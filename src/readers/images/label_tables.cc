@@ -68,7 +68,8 @@ class Collector {
   void add_row(const LabelTable& table, const LabelTable::Row& row, const std::string& table_path) {
     const std::string name = table.image(row);
     const std::string label = table.label(row);
-    if (label.find_first_of("\r\n") != std::string::npos) refuse("has a line break in the label of {}; is a quote left open?", name);
+    if (label.find_first_of("\r\n") != std::string::npos)
+      refuse("has a line break in the label of {}; is a quote left open?", name);
     std::optional<Split> split = table.split(row);
     if (!split) split = split_in(table_path);
     const std::vector<int> found = finder_.narrow(finder_.find(name, table_path), split, label);

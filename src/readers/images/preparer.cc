@@ -54,7 +54,8 @@ Preparer::Original Preparer::prepare(std::string_view file, std::span<std::uint8
   const bool checks_scale = decoder->is_real() || !range || range->high <= kByteRange.high;
   RangeSurvey survey;
   Picture picture = decoder->decode({may_shrink ? kOversampling * fit : 1, range, checks_scale ? &survey : nullptr});
-  survey.check(range.value_or(decoder->is_real() ? kUnitRange : kWordRange), range ? "is fitted on" : "is fitted on bytes, and reads such files as");
+  survey.check(range.value_or(decoder->is_real() ? kUnitRange : kWordRange),
+               range ? "is fitted on" : "is fitted on bytes, and reads such files as");
   drop_unused_colour(picture);
   resize(picture.pixels, picture.shape, scaled(part, whole, picture.shape), input, shape);
   // Where the pixels depend on the options, the file stands for them, so that no option changes the splits.
