@@ -30,7 +30,7 @@ def pillow(folder: Path, height: int, width: int, drafts: bool) -> float:
             if drafts:
                 opened.draft("RGB", (2 * width, 2 * height))
             ImageOps.exif_transpose(opened, in_place=True)
-            images[i] = opened.convert("RGB").resize((width, height), Image.Resampling.BOX)
+            images[i] = np.asarray(opened.convert("RGB").resize((width, height), Image.Resampling.BOX))
     return time.perf_counter() - start
 
 
@@ -41,9 +41,7 @@ def main() -> None:
         seconds, height, width = ours(folder)
         rounds.append((seconds, pillow(folder, height, width, False), pillow(folder, height, width, True)))
     own, plain, drafted = map(statistics.median, zip(*rounds, strict=True))
-    print(
-        f"evoconv {own:.2f} s; Pillow {plain:.2f} s ({plain / own:.1f}x), with draft {drafted:.2f} s ({drafted / own:.1f}x)"
-    )
+    print(f"evoconv {own:.2f} s; Pillow {plain:.2f} s, or with draft {drafted:.2f} s")
 
 
 if __name__ == "__main__":

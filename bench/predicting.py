@@ -49,7 +49,8 @@ def compare(path: str, scratch: Path) -> None:
     options.intra_op_num_threads = os.cpu_count()
     session = onnxruntime.InferenceSession(model.export(scratch / "model.onnx", int8=False)[0], options)
     # The runtime gets its input ready made, and the batch size that suits it best.
-    floats = np.ascontiguousarray(images.transpose(0, 3, 1, 2) / np.float32(255))
+    floats = np.ascontiguousarray(images.transpose(0, 3, 1, 2), np.float32)
+    floats /= 255
     actions: list[Callable[[], object]] = [
         partial(command, path, scratch / "images.npy"),
         partial(model.predict_proba, images),

@@ -31,7 +31,7 @@ std::string score_text(const Json& report, const std::string& prefix) {
 }
 
 std::string size_text(const Json& report) {
-  const std::string size =
+  std::string size =
       fmt::format("{} weights, {} multiply-adds an image", plain(report.at("weights")), plain(report.at("macs")));
   if (!report.contains("ram_bytes")) return size;
   return fmt::format("{}; as int8 C, {} bytes of RAM and {} of flash", size, plain(report["ram_bytes"]),

@@ -24,7 +24,7 @@ using Settings = std::pair<std::optional<Path>, std::vector<std::string>>;
 Options options_of(const Settings& settings) { return {settings.first.value_or(Path()), settings.second}; }
 
 /// File names need not be UTF-8.
-nb::str text_of(std::string_view bytes) {
+nb::str text_of(const std::string& bytes) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
 }
 std::string dump(const nlohmann::json& json) {

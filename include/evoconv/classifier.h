@@ -33,8 +33,8 @@ class Classifier {
 
   /// By the extension: .onnx, .c (with a header and an example), .safetensors, .dot or .svg. Returns "files" and
   /// "int8".
-  nlohmann::json export_to(const std::filesystem::path& file,
-                           const Options& options = {}) const;  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  nlohmann::json export_to(const std::filesystem::path& file, const Options& options = {}) const;
 
  private:
   struct Content;

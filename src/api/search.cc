@@ -17,7 +17,7 @@ std::array<Path*, 3> paths_in(DataPaths& data) { return {&data.data, &data.valid
 
 void record_paths(RunPlan& plan, DataPaths data, const Path& folder) {
   for (std::size_t i = 0; const Path* path : paths_in(data)) {
-    const bool is_place = fs::exists(*path) && !(path == &data.test && *path == "none");
+    const bool is_place = fs::exists(*path) && (path != &data.test || *path != "none");
     plan.data[i] = (is_place ? fs::absolute(*path).lexically_normal() : *path).string();
     plan.relative_data[i++] = is_place ? fs::relative(*path, folder).string() : "";
   }

@@ -29,8 +29,8 @@ Thumbnail thumbnail_of(std::span<const std::uint8_t> image, const Shape& shape, 
     const auto [top, bottom] = span_of(y, shape.height);
     sums.assign(pitch, 0);
     for (int row = top; row < bottom; ++row) {
-      std::transform(sums.begin(), sums.end(), &image[static_cast<std::size_t>(row) * pitch], sums.begin(),
-                     std::plus());
+      const std::uint8_t* line = &image[static_cast<std::size_t>(row) * pitch];
+      for (std::uint32_t& sum : sums) sum += *line++;
     }
     for (int x = 0; x < kSide; ++x) {
       const auto [left, right] = span_of(x, shape.width);

@@ -108,7 +108,7 @@ Grid grid_of(const Model& model, const Node& node) {
   const auto highs = std::span(found->second).last(node.shape.channels);
   double below = 0;
   for (int c = 0; c < node.shape.channels; ++c)
-    below += highs[c] > lows[c] ? -lows[c] / (highs[c] - lows[c]) / node.shape.channels : 0;
+    below += highs[c] > lows[c] ? -1.0 * lows[c] / (highs[c] - lows[c]) / node.shape.channels : 0;
   // Any negative value needs some room, however small the mean share of them is.
   const int room_below =
       std::ranges::min(lows) < 0 ? std::clamp(static_cast<int>(std::lround(255 * below)), 8, 247) : 0;

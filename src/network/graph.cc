@@ -20,7 +20,7 @@ bool is_sound(const Input& input) {
 
 bool is_sound(const Node& node, const Input& input) {
   if (!is_sound(node.shape) || node.activation.leak < 0 || node.activation.leak > 1 || node.activation.cap <= 0 ||
-      !(node.activation.knee >= 0 && node.activation.knee <= node.activation.cap)) {
+      node.activation.knee < 0 || node.activation.knee > node.activation.cap) {
     return false;
   }
   if (node.role == Role::output) return node.shape.pixels() == 1;

@@ -108,8 +108,8 @@ Path cache_folder() {
 
 void download(const PublishedData& data, const Path& folder, const ReadOptions& options) {
   const std::string base = options.settings.mirror.empty() ? data.url : options.settings.mirror + "/" + data.name;
-  std::vector<std::string> names;
-  for (const PublishedData::File& file : data.files) names.push_back(file.name);
+  std::vector<std::string> names(data.files.size());
+  std::ranges::transform(data.files, names.begin(), &PublishedData::File::name);
   for (const PublishedData::File& file : data.files) {
     if (std::filesystem::exists(folder / file.name)) continue;
     Transfer transfer{file.name, options};

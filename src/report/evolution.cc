@@ -61,6 +61,7 @@ std::string operators_in(const std::string& origin) {
   std::map<std::string_view, int> counts;
   for (const std::string_view name : split_text(origin, "+")) ++counts[name];
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [name, count] : counts)
     parts.push_back(count > 1 ? fmt::format("{} ×{}", name, count) : std::string(name));
   return escaped(fmt::format("{}", fmt::join(parts, ", ")));

@@ -162,7 +162,7 @@ TEST_F(Runs, JobsThatStartTogetherGetTheirOwnFoldersAndAreGroupedByAllButTheSeed
 TEST_F(Runs, ADamagedOrNewerStoreIsAnErrorAndNeverACrash) {
   json("search bars --strategy exact --evaluations 5 --out run");
   const std::string whole = read_file(folder / "run/store.sqlite");
-  folder.write("run/store.sqlite", std::string(whole).replace(63, 1, "\x63"));
+  folder.write("run/store.sqlite", std::string(whole).replace(63, 1, 1, 99));
   expect_refusal("resume run", "has format 99");
   folder.write("run/store.sqlite", whole.substr(0, whole.size() / 2));
   expect_refusal("report run", "is damaged");

@@ -28,9 +28,9 @@ TEST(ExactFast, RatesFollowGainsAndTurnFromGrowthToPruning) {
 }
 
 TEST(ExactFast, TheSimplexStepRunsFromTheMeanPastTheBest) {
-  std::vector<Member> members;
+  std::vector<Member> members(5);
   for (int i = 0; i < 5; ++i)
-    members.push_back({.fitness = 5.0 - i, .hyperparameters = {0.1 * (i + 1), 0.9, 0.5, 0.9, 0.001, 0.9}});
+    members[i] = {.fitness = 5.0 - i, .hyperparameters = {0.1 * (i + 1), 0.9, 0.5, 0.9, 0.001, 0.9}};
   std::set<double> rates;
   Random random(0);
   for (int i = 0; i < 500; ++i)

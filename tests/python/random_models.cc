@@ -7,13 +7,13 @@ int main(int argc, char** argv) try {
   if (argc != 2) return 2;
   for (int seed = 0; seed < 24; ++seed) {
     Random random(seed);
-    const auto& [strategy, draw] =
+    const auto [strategy, draw] =
         std::array{std::pair("exact", &random_map_graph), std::pair("layered", &random_layer_graph),
                    std::pair("convneat", &random_path_graph)}
             .at(seed % 3);
     const Graph graph = draw(random);
     Model model{{graph, WeightLayout(graph).unflatten(random_weights(graph, random))},
-                {"=A1", "*/ \"b\\\" ?\?/", "猫 @name@"},
+                {"=A1", R"(*/ "b\" ??/)", "猫 @name@"},
                 strategy,
                 ""};
     Dataset data;

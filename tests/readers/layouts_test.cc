@@ -118,8 +118,7 @@ struct Tables : Readers {
 TEST_F(Tables, EveryWayOfSavingOneGivesTheCleanResult) {
   for (const char* text :
        {"file,label\nimages/001.png,cat\nimages/002.png,dog\n\"images/é, b.PNG\",cat\n",
-        "\xEF\xBB\xBF"
-        "Datei;Tier\r\nimages\\001.png;cat\r\nimages\\002.png;dog\r\nimages\\é, b.PNG;cat\r\n",
+        "\uFEFFDatei;Tier\r\nimages\\001.png;cat\r\nimages\\002.png;dog\r\nimages\\é, b.PNG;cat\r\n",
         "My labels;;\r\nExported;today;\r\n\r\nLabel;File;\r\n cat ; 001 ;\r\n;;\r\ndog;002;\r\ncat;é, b;\r\n",
         "sep=\t\n002.png\tdog\n001.png\tcat\né, b.png\tcat",
         ",id,notes,class\r0,1,blurred,cat\r1,2,,dog\r2,\"é, b\",,cat\r",

@@ -61,7 +61,7 @@ std::string initialisers(const Values& values, Format format) {
   return text + "   " + line + "\n";
 }
 
-std::string c_step(const device::step& step) {
+std::string c_step(const device::Step& step) {
   return fmt::format(
       "{{{}}}", fmt::join(std::initializer_list<int>{step.target, step.constants, step.role, step.height, step.width,
                                                      step.channels, step.terms, step.zero, step.shift, step.has_offsets,
@@ -69,7 +69,7 @@ std::string c_step(const device::step& step) {
                           ", "));
 }
 
-std::string c_term(const device::term& term) {
+std::string c_term(const device::Term& term) {
   return fmt::format(
       "{{{}}}", fmt::join(std::initializer_list<int>{term.source, term.weights, term.factors, term.kind, term.height,
                                                      term.width, term.channels, term.zero, term.shift, term.kernel_y,

@@ -1,8 +1,10 @@
 /* Maps and weights are bytes. Sums are scaled into fixed point, in which 1 is 65536. */
+/* NOLINTBEGIN(modernize-use-using) */
 typedef int8_t value_t;
 typedef int32_t sum_t;
 typedef int32_t constant_t;
 typedef int64_t real_t;
+/* NOLINTEND(modernize-use-using) */
 static const constant_t one = 65536;
 
 static real_t scaled(real_t x, constant_t factor, int shift) {

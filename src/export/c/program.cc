@@ -16,7 +16,7 @@ namespace {
 #include "export/c/int8.inc"
 #include "export/c/runtime.inc"
 
-static_assert(sizeof(step) == kDeviceStepBytes && sizeof(term) == kDeviceTermBytes);
+static_assert(sizeof(Step) == kDeviceStepBytes && sizeof(Term) == kDeviceTermBytes);
 
 /// Sides are at most kMaxSide.
 std::int16_t narrow(int value) { return static_cast<std::int16_t>(value); }
@@ -65,7 +65,7 @@ class Compiler {
     const auto [channels, height, width] = node.shape;
     const bool has_offsets = node.norm == Norm::after_activation;
     offsets_[planned.node] = static_cast<std::int32_t>(planned.offset);
-    step made{offsets_[planned.node],
+    Step made{offsets_[planned.node],
               count_of(program_.constants),
               static_cast<std::int16_t>(node.role),
               narrow(height),
@@ -95,7 +95,7 @@ class Compiler {
     const Edge& edge = *part.edge;
     const Shape& source = graph_.source(edge);
     const Grid from = grid(graph_.nodes[edge.from]);
-    term made{offsets_[edge.from],
+    Term made{offsets_[edge.from],
               0,
               count_of(program_.constants),
               term_max,
@@ -130,7 +130,7 @@ class Compiler {
   }
 
   /// Returns each output channel's scale.
-  std::vector<double> add_filter(const Edge& edge, term& made) {
+  std::vector<double> add_filter(const Edge& edge, Term& made) {
     const auto& [kernel, stride, padding, groups] = *edge.convolution();
     made.kind = term_convolution;
     made.weights = count_of(program_.weights);
@@ -154,7 +154,7 @@ class Compiler {
     return bytes.scales;
   }
 
-  void add_spans(const Edge& edge, term& made) {
+  void add_spans(const Edge& edge, Term& made) {
     made.kind = term_fractional;
     made.weights = count_of(program_.spans);
     const PoolWindows windows(graph_, edge);
@@ -180,8 +180,8 @@ Program compile(const Model& model, bool in_int8) { return Compiler(model, in_in
 std::vector<float> run_in_int8(const Program& program, const Graph& graph, std::span<const std::uint8_t> image) {
   const std::vector<value_t> weights(program.weights.begin(), program.weights.end());
   const std::vector<constant_t> constants(program.constants.begin(), program.constants.end());
-  const network net{program.steps.data(), program.terms.data(),    weights.data(),          constants.data(),
-                    program.spans.data(), count_of(program.steps), graph.input.image.width, graph.input.image.channels};
+  const Tables net{program.steps.data(), program.terms.data(),    weights.data(),          constants.data(),
+                   program.spans.data(), count_of(program.steps), graph.input.image.width, graph.input.image.channels};
   std::vector<value_t> arena(program.arena);
   std::vector<float> logits(graph.classes());
   run_network(&net, image.data(), arena.data(), logits.data());

@@ -11,8 +11,8 @@ namespace evoconv::device {
 
 /// The tables that the C runtime walks. In int8 the weights and constants are whole numbers.
 struct Program {
-  std::vector<step> steps;
-  std::vector<term> terms;
+  std::vector<Step> steps;
+  std::vector<Term> terms;
   std::vector<double> weights;
   std::vector<double> constants;
   std::vector<std::int16_t> spans;

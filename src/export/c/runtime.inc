@@ -1,14 +1,14 @@
 /* Maps are [row][column][channel], and filters [output channel][row][column][input channel of the group]. */
-struct network {
-  const struct step* steps;
-  const struct term* terms;
+struct Tables {
+  const struct Step* steps;
+  const struct Term* terms;
   const value_t* weights;
   const constant_t* constants;
   const int16_t* spans;
   int step_count, input_width, input_channels;
 };
 
-static sum_t convolve_at(const struct term* term, const value_t* maps, const value_t* filter, int y, int x) {
+static sum_t convolve_at(const struct Term* term, const value_t* maps, const value_t* filter, int y, int x) {
   const int32_t depth = term->channels / term->groups;
   const int32_t top = (int32_t)y * term->stride_y - term->padding_y;
   const int32_t left = (int32_t)x * term->stride_x - term->padding_x;
@@ -29,7 +29,7 @@ static sum_t convolve_at(const struct term* term, const value_t* maps, const val
   return sum;
 }
 
-static sum_t convolve(const struct network* net, const struct step* step, const struct term* term, const value_t* maps,
+static sum_t convolve(const struct Tables* net, const struct Step* step, const struct Term* term, const value_t* maps,
                       int y, int x, int channel) {
   const int32_t depth = term->channels / term->groups;
   const value_t* filter = net->weights + term->weights + channel * depth * term->kernel_y * term->kernel_x;
@@ -43,7 +43,7 @@ static sum_t convolve(const struct network* net, const struct step* step, const 
   return best;
 }
 
-static sum_t pool(const struct network* net, const struct step* step, const struct term* term, const value_t* maps,
+static sum_t pool(const struct Tables* net, const struct Step* step, const struct Term* term, const value_t* maps,
                   int y, int x, int channel) {
   int top = y * term->kernel_y;
   int bottom = top + term->kernel_y;
@@ -79,7 +79,7 @@ static real_t activate(real_t x, const constant_t* shape) {
   return x < shape[2] ? x : shape[2];
 }
 
-static real_t node_value(const struct network* net, const struct step* step, const struct term* terms,
+static real_t node_value(const struct Tables* net, const struct Step* step, const struct Term* terms,
                          const uint8_t* input, const value_t* arena, int y, int x, int channel) {
   const constant_t* own = net->constants + step->constants + 3 + channel;
   real_t total = own[0];
@@ -93,7 +93,7 @@ static real_t node_value(const struct network* net, const struct step* step, con
                       own[2 * step->channels], 8);
     }
   }
-  for (const struct term* term = terms; term < terms + step->terms; ++term) {
+  for (const struct Term* term = terms; term < terms + step->terms; ++term) {
     const value_t* maps = arena + term->source;
     const sum_t sum = term->kind == term_convolution ? convolve(net, step, term, maps, y, x, channel)
                                                      : pool(net, step, term, maps, y, x, channel);
@@ -103,9 +103,9 @@ static real_t node_value(const struct network* net, const struct step* step, con
   return total + (step->has_offsets ? own[2 * step->channels] : 0) + step->zero * one;
 }
 
-static void run_network(const struct network* net, const uint8_t* input, value_t* arena, float* logits) {
-  const struct term* terms = net->terms;
-  for (const struct step* step = net->steps; step < net->steps + net->step_count; terms += step->terms, ++step) {
+static void run_network(const struct Tables* net, const uint8_t* input, value_t* arena, float* logits) {
+  const struct Term* terms = net->terms;
+  for (const struct Step* step = net->steps; step < net->steps + net->step_count; terms += step->terms, ++step) {
     int32_t place = step->target;
     for (int y = 0; y < step->height; ++y) {
       for (int x = 0; x < step->width; ++x) {

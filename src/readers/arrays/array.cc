@@ -23,8 +23,8 @@ struct Half {
   std::uint16_t bits;
 
   explicit operator double() const {
-    const int exponent = bits >> 10U & 31U;
-    const int fraction = bits & 1023U;
+    const int exponent = bits / 1024 % 32;
+    const int fraction = bits % 1024;
     if (exponent == 31) return std::numeric_limits<double>::quiet_NaN();
     const double size = std::ldexp(exponent > 0 ? fraction + 1024 : fraction, std::max(exponent, 1) - 25);
     return bits >> 15U != 0 ? -size : size;
@@ -141,7 +141,7 @@ void Array::for_each_item(const std::function<void(std::span<const char>)>& use)
   naming(name, [&] {
     constexpr std::size_t kChunk = 1 << 18;
     const auto item_size = static_cast<std::size_t>(bytes() / static_cast<double>(sides[0]));
-    const std::int64_t step = is_column_major ? sides[0] : divide_up(kChunk, item_size);
+    const std::int64_t step = is_column_major ? sides[0] : static_cast<std::int64_t>(divide_up(kChunk, item_size));
     if (static_cast<double>(item_size * step) > static_cast<double>(available_memory()) / 4) {
       refuse("is too large to read in its order; save numpy.ascontiguousarray of smaller images");
     }

@@ -27,7 +27,8 @@ ElementType type_named(std::string_view name) {
   }
   const int count = name.size() > 2 ? parse_number<int>(name.substr(2)).value_or(0) : 0;
   const char kind = count > 0 ? name[1] : ' ';
-  if (!ElementType{kind, count}.is_number() && !((kind == 'S' || kind == 'U') && count <= kLongestText)) {
+  const ElementType type{kind, count};
+  if (type.is_text() ? count > kLongestText : !type.is_number()) {
     refuse("holds values of the type '{}'; save integers, floats or short text", name);
   }
   return {kind, kind == 'U' ? 4 * count : count, name[0] == '>'};

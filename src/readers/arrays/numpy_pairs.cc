@@ -44,6 +44,7 @@ void collect(Tree& tree, std::span<const int> files, const std::string& above, c
 
 std::string keys_of(const std::vector<Found>& arrays) {
   std::vector<std::string> keys;
+  keys.reserve(arrays.size());
   for (const Found& found : arrays)
     keys.push_back(fmt::format("{} ({})", found.key, fmt::join(found.array.sides, "x")));
   return fmt::format("{}", fmt::join(keys, ", "));

@@ -62,8 +62,8 @@ void RangeSurvey::check(const ValueRange& trained, std::string_view how) const {
   const ValueRange own = bulk();
   const float width = trained.high - trained.low;
   const float reach = std::max(std::abs(own.low), std::abs(own.high));
-  const bool is_too_small = reach < std::max(std::abs(trained.low), std::abs(trained.high)) / 200 &&
-                            !(are_whole_ && reach <= 1 && sample_.size() < kFewValues);
+  const bool may_be_dark = are_whole_ && reach <= 1 && sample_.size() < kFewValues;
+  const bool is_too_small = reach < std::max(std::abs(trained.low), std::abs(trained.high)) / 200 && !may_be_dark;
   const auto outside = std::ranges::count_if(
       sample_, [&](float value) { return value < trained.low - width / 2 || value > trained.high + 2 * width; });
   if (is_too_small || kOneIn * outside > std::ssize(sample_)) {
