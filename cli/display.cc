@@ -14,9 +14,16 @@ namespace {
 
 std::atomic<bool> was_interrupted = false;
 
+std::atomic<std::chrono::steady_clock::time_point> first_signal;
+
+/// `timeout` and job schedulers signal both the process and its group, and such an echo is no second request.
 void on_signal(int number) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!was_interrupted) first_signal = now;
   was_interrupted = true;
+  if (now - first_signal.load() < std::chrono::milliseconds(200)) return;
   (void)std::signal(number, SIG_DFL);
+  (void)std::raise(number);
 }
 
 std::string clock_text(double seconds) {

@@ -114,7 +114,7 @@ TEST_F(Runs, ARunCanBeReadButNotWrittenWhileItRunsAndItsLockDiesWithIt) {
 }
 
 TEST_F(Runs, AnInterruptsModelAndAnAddedBudgetSurviveLaterCommands) {
-  const std::string search = "search bars --strategy exact --time 2s --set exact.epochs=1000000 --out run";
+  const std::string search = "search bars --strategy exact --time 9m --set exact.epochs=1000000 --out run";
   ASSERT_EQ(run(search, "timeout --preserve-status -s INT 1").status, 130);
   const Json stopped = json("eval run bars --split validation");
   json("resume run --time 1ms");
