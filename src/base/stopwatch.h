@@ -7,7 +7,7 @@
 namespace evoconv {
 
 /// Wall time, less the time that the process was asleep or suspended. One thread reads it, and should do so often: a
-/// long gap between readings counts only as far as the process was working.
+/// long gap between readings counts only as far as the process was working. Up to the first reading, all time counts.
 class Stopwatch {
  public:
   [[nodiscard]] double seconds() const {
@@ -17,7 +17,7 @@ class Stopwatch {
     // Asking for the processor time is a system call, so short gaps add up first.
     if (gap < kLongestIdleGap / 10) return seconds_ + gap;
     const std::clock_t work = std::clock();
-    seconds_ += std::min(gap, std::max(kLongestIdleGap, static_cast<double>(work - work_) / CLOCKS_PER_SEC));
+    seconds_ += seconds_ == 0 ? gap : std::min(gap, std::max(kLongestIdleGap, static_cast<double>(work - work_) / CLOCKS_PER_SEC));
     read_ = now;
     work_ = work;
     return seconds_;
