@@ -17,7 +17,9 @@ class Stopwatch {
     // Asking for the processor time is a system call, so short gaps add up first.
     if (gap < kLongestIdleGap / 10) return seconds_ + gap;
     const std::clock_t work = std::clock();
-    seconds_ += seconds_ == 0 ? gap : std::min(gap, std::max(kLongestIdleGap, static_cast<double>(work - work_) / CLOCKS_PER_SEC));
+    seconds_ += seconds_ == 0
+                    ? gap
+                    : std::min(gap, std::max(kLongestIdleGap, static_cast<double>(work - work_) / CLOCKS_PER_SEC));
     read_ = now;
     work_ = work;
     return seconds_;
