@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <ctime>
+#include <utility>
 
 namespace evoconv {
 
@@ -14,12 +15,12 @@ class Stopwatch {
     constexpr double kLongestIdleGap = 1;
     const Clock::time_point now = Clock::now();
     const double gap = std::chrono::duration<double>(now - read_).count();
+    const bool is_first = !std::exchange(was_read_, true);
     // Asking for the processor time is a system call, so short gaps add up first.
     if (gap < kLongestIdleGap / 10) return seconds_ + gap;
     const std::clock_t work = std::clock();
-    seconds_ += seconds_ == 0
-                    ? gap
-                    : std::min(gap, std::max(kLongestIdleGap, static_cast<double>(work - work_) / CLOCKS_PER_SEC));
+    seconds_ +=
+        is_first ? gap : std::min(gap, std::max(kLongestIdleGap, static_cast<double>(work - work_) / CLOCKS_PER_SEC));
     read_ = now;
     work_ = work;
     return seconds_;
@@ -31,6 +32,7 @@ class Stopwatch {
   mutable Clock::time_point read_ = Clock::now();
   mutable std::clock_t work_ = std::clock();
   mutable double seconds_ = 0;
+  mutable bool was_read_ = false;
 };
 
 }  // namespace evoconv
