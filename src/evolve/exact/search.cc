@@ -21,15 +21,14 @@ struct State {
   Phase phase = Phase::evolve;
   JobId next_id = 0;
   std::int64_t results = 0;
-  double progress = 0;
   std::map<JobId, Child> pending{};
   OperatorGains gains{};
   Member finalist{};  ///< whose weights are in `training`
   Augmentation augmentation{};
   LongTraining training{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, phase, next_id, results, progress, pending, gains, finalist,
-                                   augmentation, training)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, phase, next_id, results, pending, gains, finalist, augmentation,
+                                   training)
 
 BreedingSettings breeding_for(const ExactSettings& settings) {
   BreedingSettings breeding = settings.breeding;
@@ -135,9 +134,9 @@ class ExactSearch final : public Strategy {
       const auto asked = static_cast<double>(id);
       const double by_time =
           task_.has_clock() ? (1 - budget.seconds_left / task_.seconds) / (1 - settings_.final_share) : 0;
-      state_.progress =
+      const double progress =
           std::clamp(std::max(by_time, asked / (asked + static_cast<double>(budget.evaluations_left))), 0.0, 1.0);
-      breeder_.weights = adapted_weights(breeder_.operators(), state_.gains, state_.progress);
+      breeder_.weights = adapted_weights(breeder_.operators(), state_.gains, progress);
     }
     // Tight size limits can leave too few structures ever to fill the population.
     const bool is_founding = !population_.is_full() && id < JobId{4} * scale.population;
