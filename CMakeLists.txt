@@ -53,6 +53,9 @@ add_subdirectory(src)
 add_executable(evoconv cli/display.cc cli/main.cc cli/predictions.cc cli/text.cc)
 target_link_libraries(evoconv PRIVATE evoconv_static CLI11::CLI11 fmt::fmt)
 
+include(cmake/cluster.cmake)
+include(cmake/cuda.cmake)
+
 if(EVOCONV_PYTHON)
   add_subdirectory(python)
 endif()

@@ -61,7 +61,7 @@ class Program {
         {"max_ram", {"SIZE", "Hard limit on the int8 C export's RAM, such as 64KiB"}},
         {"max_flash", {"SIZE", "Hard limit on its flash, such as 256KiB"}},
         {"metric", {"NAME", "accuracy, balanced or loss"}},
-        {"device", {"NAME", "auto or cpu"}},
+        {"device", {"NAME", "auto, cpu or cuda"}},
         {"threads", {"N", "By default, all that this process may use"}},
         {"seed", {"N", "Of all random choices"}},
         {"data.size", {"HxW", "That images are fitted to; by default chosen from them"}},
@@ -192,7 +192,8 @@ class Program {
     CLI::App& command = add_command("eval", "Score a model on labelled images",
                                     {"device", "threads", "data.crop", "data.labels", "data.group_by"});
     command.add_option("MODEL", eval_.model, "A model or a run")->required();
-    command.add_option("DATA", eval_.data, "Labelled images")->required();
+    command.add_option("DATA", eval_.data, "Labelled images; with --population, by default the run's own");
+    command.add_flag("--population", eval_.population, "Score each member of a run's last population");
     add_precision(command);
     command.add_option("--split", eval_.split, "train, validation, test or all");
     command.callback([this] {

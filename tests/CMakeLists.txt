@@ -5,6 +5,8 @@ include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/(fuzzer.cc|python/.*|support/.*)$")
+set(EVOCONV_TEST_FILES "." CACHE STRING "Build only the test files whose paths match this pattern")
+list(FILTER sources INCLUDE REGEX "${EVOCONV_TEST_FILES}")
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(evoconv_test_support STATIC ${support_sources})
 target_include_directories(evoconv_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -77,6 +77,7 @@ struct EvalRequest {
   std::filesystem::path data{};
   std::string split{};  ///< train, validation, test or all; empty picks images that the model was not trained on
   Options options{};
+  bool population = false;  ///< score each member of a run's last population; `data` may then be empty
 };
 
 /// Some images' answers. The spans last until the callback returns.

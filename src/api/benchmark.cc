@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/engines.h"
 #include "api/prepare.h"
 #include "base/arithmetic.h"
 #include "base/json.h"
@@ -66,7 +67,7 @@ Json benchmark(const BenchRequest& request) {
       request.copies > 0 ? request.copies : std::max(1, threads / divide_up(request.batch, job.recipe.shard));
   if (copies > threads) refuse("{} copies need as many threads, and there are {}; raise --threads", copies, threads);
   job.threads = threads / copies;
-  const auto engine = make_engine(data);
+  const auto engine = make_engine(data, settings, {});
   ThreadWorkers workers(*engine, threads);
   for (int i = 0; i < copies; ++i) workers.submit(job);
 

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "api/custom_engine.h"
 #include "api/run_folder.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "engine/cpu/cpu.h"
-#include "engine/host_engine.h"
 #include "readers/arrays/array.h"
 #include "readers/readers.h"
 
@@ -160,11 +157,6 @@ Task make_task(Dataset& data, const Settings& settings, std::optional<Model> sta
           .threads = settings.ordered ? 1 : settings.thread_count(),
           .start = std::move(start),
           .note = observer.note};
-}
-
-std::unique_ptr<Engine> make_engine(const Dataset& data, const CustomTrainer& trainer) {
-  if (trainer) return std::make_unique<CustomEngine>(data, cpu::backend(), trainer);
-  return std::make_unique<HostEngine>(data, cpu::backend());
 }
 
 Score score_on(const Dataset& data, std::span<const int> images, std::span<const float> logits) {

@@ -36,8 +36,6 @@ Dataset load_for_training(const DataPaths& paths, const Settings& settings, cons
 /// With a starting model, the data is matched to it, and must have all its classes.
 Task make_task(Dataset& data, const Settings& settings, std::optional<Model> start, const Observer& observer);
 
-std::unique_ptr<Engine> make_engine(const Dataset& data, const CustomTrainer& trainer = {});
-
 /// `logits` has a row for each of the images.
 Score score_on(const Dataset& data, std::span<const int> images, std::span<const float> logits);
 

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <set>
 
+#include "api/engines.h"
 #include "base/text.h"
 
 namespace evoconv {
@@ -89,7 +90,7 @@ Json Run::go(RunPlan plan, Settings settings, Task task, const CustomTrainer& tr
   plan.threads = task.threads;
   plan.version = version();
 
-  const auto engine = make_engine(data_, trainer);
+  const auto engine = make_engine(data_, settings, observer_, trainer);
   const Judge judge(data_, settings, *engine, task.start);
   if (!snapshot.is_null())
     task.note = [this](const std::string& text) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/engines.h"
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "evolve/exact/space.h"
@@ -82,7 +83,7 @@ void Settings::check() const {
   }
   (void)data.parsed_size();
   (void)data.parsed_crop();
-  if (device == Device::cuda) refuse("device cuda is not available: this build has no CUDA engine; use --device cpu");
+  check_device(device);
 }
 
 std::string Settings::toml() { return to_toml(settings_for(schema(), strategy)); }

@@ -1,3 +1,4 @@
+#include "api/engines.h"
 #include "api/supervisor.h"
 #include "base/stopwatch.h"
 
@@ -16,7 +17,7 @@ Json train(const TrainRequest& request, const Observer& observer) {
   }
   Dataset data = load_for_training(request.data, settings, start, observer);
   const auto strategy = settings.make_training(make_task(data, settings, start, observer));
-  const auto engine = make_engine(data, request.trainer);
+  const auto engine = make_engine(data, settings, observer, request.trainer);
   const Judge judge(data, settings, *engine, start);
   Ledger ledger(*strategy);
   Front front;

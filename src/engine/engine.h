@@ -19,6 +19,8 @@ class Engine {
   [[nodiscard]] virtual std::vector<float> logits(const Network& network, std::span<const int> images,
                                                   int threads) const = 0;
   [[nodiscard]] virtual std::string device() const = 0;
+  /// How many threads' worth of jobs it wants at once, on a machine that lends it so many threads.
+  [[nodiscard]] virtual int slots(int threads) const { return threads; }
 };
 
 }  // namespace evoconv

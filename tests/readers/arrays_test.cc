@@ -155,6 +155,7 @@ TEST_F(Numpy, LabelsComeBackAsTheyWereGiven) {
   const auto given = [&](std::string_view type, std::string_view shape, const std::string& bytes) {
     const Dataset data = pair(images, npy_bytes(type, shape, bytes));
     std::vector<std::string> names;
+    names.reserve(data.images.labels.size());
     for (const int label : data.images.labels) names.push_back(data.classes[label]);
     return names;
   };
@@ -182,7 +183,7 @@ TEST_F(Numpy, WhatCannotBeReadIsNamed) {
 TEST_F(Numpy, AnotherScaleThanTheModelsIsRefused) {
   const std::string unit = npy_bytes("<f4", "(3, 5, 6, 3)", scaled<float>(1 / 255.0));
   const std::string whole = npy_bytes("<f4", "(3, 5, 6, 3)", scaled<float>(1));
-  options.fixed = {{3, 5, 6}};
+  options.fixed = Preparer{Shape{3, 5, 6}};
   EXPECT_THAT(refusal([&] { (void)pair(unit, labels); }), HasSubstr("fitted on values from 0 to 255"));
   EXPECT_EQ(pair(whole, labels).images.pixels, pixels());
   options.fixed->preprocessing.range = kUnitRange;

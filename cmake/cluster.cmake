@@ -1,0 +1,1 @@
+# The MPI and BOINC back ends.
