@@ -17,50 +17,7 @@ std::string processor_name() {
   return "an unnamed processor";
 }
 
-/// Strategies plan for the budget that they were last given.
-Task planned_task(Task task, const Settings& settings, const RunPlan& plan) {
-  task.seconds = settings.seconds() - plan.granted_at;
-  task.threads = plan.threads;
-  return task;
-}
-
 }  // namespace
-
-void to_json(Json& json, const RunPlan& plan) {
-  json = {{"settings", plan.settings},
-          {"data", plan.data},
-          {"relative_data", plan.relative_data},
-          {"data_hash", plan.data_hash},
-          {"start", Json::binary(plan.start)},
-          {"granted_at", plan.granted_at},
-          {"threads", plan.threads},
-          {"version", plan.version},
-          {"grants", plan.grants}};
-}
-
-void from_json(const Json& json, RunPlan& plan) {
-  plan = {json.at("settings"),
-          json.at("data"),
-          json.at("relative_data"),
-          json.at("data_hash"),
-          json.at("start").get_binary(),
-          json.at("granted_at"),
-          json.at("threads"),
-          json.at("version"),
-          json.at("grants")};
-}
-
-std::string hash_of(const Dataset& data) {
-  std::vector<std::uint64_t> words{fingerprint_of(data.images.pixels)[0]};
-  for (const std::string& name : data.classes)
-    words.push_back(fingerprint_of({reinterpret_cast<const std::uint8_t*>(name.data()), name.size()})[0]);
-  for (const Split split : kSplits) {
-    words.push_back(data[split].size());
-    for (const int index : data[split]) words.push_back(index * data.classes.size() + data.images.labels[index]);
-  }
-  return fmt::format("{:016x}", fingerprint_of({reinterpret_cast<const std::uint8_t*>(words.data()),
-                                                words.size() * sizeof(words[0])})[0]);
-}
 
 Run::Run(Path folder, Store& store, const Dataset& data, const Observer& observer, const Stopwatch& clock)
     : folder_(std::move(folder)), store_(store), data_(data), observer_(observer), clock_(clock) {}

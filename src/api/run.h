@@ -1,29 +1,12 @@
 #pragma once
 
 #include "api/run_folder.h"
+#include "api/run_plan.h"
 #include "api/supervisor.h"
 #include "base/stopwatch.h"
 #include "search/journal.h"
 
 namespace evoconv {
-
-/// What a run was begun with, and what its strategy last planned for. The store keeps it.
-struct RunPlan {
-  std::string settings{};                      ///< TOML, whose time and evaluations are the run's totals
-  std::array<std::string, 3> data{};           ///< absolute paths of the data, the validation data and the test data
-  std::array<std::string, 3> relative_data{};  ///< the same from the run's folder
-  std::string data_hash{};
-  std::vector<std::uint8_t> start{};  ///< a model file, or empty
-  double granted_at = 0;              ///< the seconds that the run had had when it got its present budget
-  int threads = 1;
-  std::string version{};
-  std::vector<std::pair<double, std::int64_t>> grants{};  ///< each time and count that it was given
-};
-void to_json(Json& json, const RunPlan& plan);
-void from_json(const Json& json, RunPlan& plan);
-
-/// Depends on the images, their labels, their order and their splits.
-std::string hash_of(const Dataset& data);
 
 /// One stretch of a search in its folder, from where the store left off to the next stop.
 class Run {

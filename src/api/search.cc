@@ -13,31 +13,6 @@ Grant budget_in(const Options& options) {
   return {settings.time, settings.evaluations};
 }
 
-std::array<Path*, 3> paths_in(DataPaths& data) { return {&data.data, &data.validation, &data.test}; }
-
-void record_paths(RunPlan& plan, DataPaths data, const Path& folder) {
-  for (std::size_t i = 0; const Path* path : paths_in(data)) {
-    const bool is_place = fs::exists(*path) && (path != &data.test || *path != "none");
-    plan.data[i] = (is_place ? fs::absolute(*path).lexically_normal() : *path).string();
-    plan.relative_data[i++] = is_place ? fs::relative(*path, folder).string() : "";
-  }
-}
-
-/// Those that are given, or else where they were, or else where they would be if they had moved with the run.
-DataPaths find_data(const RunPlan& plan, DataPaths given, const Path& folder) {
-  for (std::size_t i = 0; Path * path : paths_in(given)) {
-    if (path->empty()) *path = plan.data[i];
-    const std::string& relative = plan.relative_data[i++];
-    if (fs::exists(*path) || relative.empty() || *path != plan.data[i - 1]) continue;
-    if (!fs::exists(folder / relative))
-      refuse("the run's data is no longer at {}; say where it is with --data, --validation or --test", path->string());
-    *path = folder / relative;
-  }
-  if (given.data.empty() && !given.arrays)
-    refuse("{} was run on arrays in memory; give the same ones again", folder.string());
-  return given;
-}
-
 /// Only the budget and the hardware may differ from what the run was begun with.
 void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder) {
   auto stored = toml_values(resolve_stored(plan.settings, {}).toml());
@@ -69,19 +44,7 @@ Json continue_run(const Path& folder, const DataPaths& given, const Options& opt
     check_same_search(settings, plan, folder);
     budget(settings, plan, store.value("progress"));
     settings.check();
-    std::optional<Model> start;
-    if (!plan.start.empty())
-      start = decode_model({reinterpret_cast<const char*>(plan.start.data()), plan.start.size()});
-    const DataPaths paths = find_data(plan, given, folder);
-    Dataset data = load_for_training(paths, settings, start, observer);
-    Task task = make_task(data, settings, start, observer);
-    if (hash_of(data) != plan.data_hash) {
-      refuse(
-          "the images, labels or splits of {} have changed since {} was begun; restore them, or start a new search "
-          "--from it",
-          paths.data.string(), folder.string());
-    }
-    record_paths(plan, paths, folder);
+    auto [data, task] = reload(plan, given, folder, settings, observer);
     return Run(folder, store, data, observer, clock).go(std::move(plan), std::move(settings), std::move(task), trainer);
   } catch (const Json::exception& error) {
     refuse("{} is damaged ({})", (folder / kStoreFile).string(), error.what());

@@ -113,6 +113,18 @@ Child Breeder::copy(const Member& parent, Random& random) const {
   return std::move(*child);
 }
 
+std::vector<Candidate> Breeder::candidates(const Population& population, const Task& task,
+                                           const std::string& strategy) const {
+  std::vector<Candidate> all;
+  for (const Member& member : population.members()) {
+    std::optional<Graph> graph = lower(member.genome);
+    if (!graph || member.fitness == kUnfit) continue;
+    Model model = model_of(Child{member, std::move(*graph)}.network(), member.genome, task, strategy);
+    all.push_back({member.id, std::move(model), {}, member.fitness, member.origin, member.parents});
+  }
+  return all;
+}
+
 void Breeder::record(const std::string& origin, bool inserted) {
   count_child(counts, origin, &OperatorCount::generated);
   if (inserted) count_child(counts, origin, &OperatorCount::inserted);

@@ -59,6 +59,10 @@ class Breeder {
   /// The parent's structure again.
   [[nodiscard]] Child copy(const Member& parent, Random& random) const;
 
+  /// The members that have been evaluated, with their own weights.
+  [[nodiscard]] std::vector<Candidate> candidates(const Population& population, const Task& task,
+                                                  const std::string& strategy) const;
+
   /// Counts a child of that origin.
   void record(const std::string& origin, bool inserted);
 

@@ -84,6 +84,9 @@ class Strategy {
   [[nodiscard]] virtual nlohmann::json save() const = 0;
   virtual void restore(const nlohmann::json& state) = 0;
 
+  /// The trained members, fittest first. Each has only its id, model, fitness, origin and parents.
+  [[nodiscard]] virtual std::vector<Candidate> population() const { return {}; }
+
   /// Fields for the run's report.
   [[nodiscard]] virtual nlohmann::json summary() const = 0;
 };

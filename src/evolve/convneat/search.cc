@@ -123,6 +123,14 @@ class Search final : public Strategy {
     state.at("next_id").get_to(breeder_.next_id);
   }
 
+  [[nodiscard]] std::vector<Candidate> population() const override {
+    std::vector<Candidate> all;
+    for (const Individual& one : state_.parents) {
+      if (one.id >= 0) all.push_back({one.id, breeder_.model(one), {}, one.fitness, one.origin, one.parents});
+    }
+    return all;
+  }
+
   [[nodiscard]] Json summary() const override {
     double best = state_.parents[0].fitness;
     for (const Individual& child : state_.trained) best = std::min(best, child.fitness);

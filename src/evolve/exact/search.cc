@@ -105,6 +105,10 @@ class ExactSearch final : public Strategy {
     state.at("population").get_to(population_);
   }
 
+  [[nodiscard]] std::vector<Candidate> population() const override {
+    return breeder_.candidates(population_, task_, settings_.strategy);
+  }
+
   [[nodiscard]] Json summary() const override { return {{"operators", breeder_.counts}}; }
 
  private:

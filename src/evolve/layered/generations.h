@@ -32,7 +32,7 @@ class Generations {
   /// The best of the oldest generation that has been compared with its parent.
   [[nodiscard]] const Member& winner() const;
   [[nodiscard]] const Member& best_seed() const;
-  [[nodiscard]] std::vector<JobId> population() const { return (age_ > 0 ? parents_ : children_).ids(); }
+  [[nodiscard]] const Population& population() const { return age_ > 0 ? parents_ : children_; }
 
   [[nodiscard]] nlohmann::json save() const;
   void restore(const nlohmann::json& state);

@@ -145,6 +145,10 @@ class LayeredSearch final : public Strategy {
     generations_.restore(state.at("generations"));
   }
 
+  [[nodiscard]] std::vector<Candidate> population() const override {
+    return breeder_.candidates(generations_.population(), task_, "layered");
+  }
+
   [[nodiscard]] Json summary() const override {
     Json gain;
     if (state_.seed_won) gain = 0.0;
@@ -279,7 +283,7 @@ class LayeredSearch final : public Strategy {
             score.fitness(metric_) + luck * score.noise(metric_),
             member.origin,
             member.parents,
-            generations_.population()};
+            generations_.population().ids()};
   }
 
   LayeredSettings settings_;
