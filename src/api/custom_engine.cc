@@ -2,13 +2,14 @@
 
 #include "base/stopwatch.h"
 #include "engine/job_json.h"
+#include "network/network_json.h"
 
 namespace evoconv {
 
 Result CustomEngine::run(Job job) const {
   TrainingJob theirs{job.network.graph,
                      {},
-                     Json(job).at("recipe"),
+                     recipe_json(job.recipe),
                      job.begin,
                      job.end,
                      job.seed,

@@ -155,6 +155,7 @@ Task make_task(Dataset& data, const Settings& settings, std::optional<Model> sta
           .seed = static_cast<std::uint64_t>(settings.seed),
           .seconds = settings.seconds(),
           .threads = settings.ordered ? 1 : settings.thread_count(),
+          .all_threads = settings.ordered ? 1 : settings.thread_count(),
           .start = std::move(start),
           .note = observer.note};
 }

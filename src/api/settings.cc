@@ -4,10 +4,11 @@
 
 #include "api/engines.h"
 #include "base/arithmetic.h"
+#include "base/json.h"
 #include "base/parallel.h"
 #include "evolve/exact/space.h"
 #include "evolve/layered/budgeting.h"
-#include "evolve/state_json.h"
+#include "evolve/genome_text.h"
 
 namespace evoconv {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -28,6 +29,15 @@ std::string read_file(const Path& path) {
     refuse("cannot read {}: {}", path.string(), system_reason());
   }
   return content;
+}
+
+void write_file(const Path& path, std::initializer_list<std::string_view> parts) {
+  const File file(std::fopen(path.c_str(), "wb"));
+  const auto write = [&](std::string_view part) {
+    return part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size();
+  };
+  if (!file || !std::ranges::all_of(parts, write) || std::fflush(file.get()) != 0)
+    fail("cannot write {}: {}", path.string(), system_reason());
 }
 
 void replace_file(const Path& path, std::string_view content) {

@@ -7,54 +7,48 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, batch, shard, optimiser, schedule, ra
                                    decay_kind, warmup, norm_momentum, label_smoothing, balance, precision, augmentation,
                                    length, period, distillation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scoring, images, every, metric, trials)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CurvePoint, images, training_loss, validation_loss)
 
-void to_json(Json& json, const OptimiserState& state) {
-  json = {
-      {"steps", state.steps}, {"velocity", floats_to_json(state.velocity)}, {"squares", floats_to_json(state.squares)}};
+void fields(auto& archive, MaybeConst<Score> auto& score) { archive(score.loss, score.images, score.correct); }
+
+void fields(auto& archive, MaybeConst<CurvePoint> auto& point) {
+  archive(point.images, point.training_loss, point.validation_loss);
 }
 
-void from_json(const Json& json, OptimiserState& state) {
-  state = {json.at("steps"), floats_from_json(json.at("velocity")), floats_from_json(json.at("squares"))};
+void fields(auto& archive, MaybeConst<Result> auto& result) {
+  archive(result.id, result.failure, result.weights, result.state, result.end, result.validation, result.trials,
+          result.curve, result.training_seconds, result.seconds_per_scored_image);
 }
 
-void to_json(Json& json, const Job& job) {
-  json = {{"id", job.id},           {"network", job.network},  {"recipe", job.recipe}, {"seed", job.seed},
-          {"begin", job.begin},     {"end", job.end},          {"state", job.state},   {"scoring", job.scoring},
-          {"threads", job.threads}, {"is_slice", job.is_slice}};
-  if (job.teacher) json["teacher"] = *job.teacher;
+/// Without the teacher, and without the parts that gain members as settings do, which go by name.
+void fields(auto& archive, MaybeConst<Job> auto& job) {
+  archive(job.id, job.network, job.seed, job.begin, job.end, job.state, job.threads, job.is_slice);
 }
 
-void from_json(const Json& json, Job& job) {
-  job = {json.at("id"),  json.at("network"), json.at("recipe"),  json.at("seed"),    json.at("begin"),
-         json.at("end"), json.at("state"),   json.at("scoring"), json.at("threads"), json.at("is_slice")};
-  if (json.contains("teacher")) job.teacher = std::make_shared<Network>(json["teacher"].get<Network>());
+Json recipe_json(const Recipe& recipe) { return recipe; }
+
+Bytes encode_job(const Job& job) {
+  return to_bytes(job, Json::to_cbor(Json::array({job.recipe, job.scoring})),
+                  job.teacher ? std::optional(*job.teacher) : std::nullopt);
 }
 
-void to_json(Json& json, const Result& result) {
-  json = {{"id", result.id},
-          {"failure", result.failure},
-          {"weights", result.weights},
-          {"state", result.state},
-          {"end", result.end},
-          {"validation", result.validation},
-          {"trials", result.trials},
-          {"curve", result.curve},
-          {"training_seconds", result.training_seconds},
-          {"seconds_per_scored_image", result.seconds_per_scored_image}};
+Job decode_job(ByteView bytes) {
+  Job job;
+  Bytes named;
+  std::optional<Network> teacher;
+  from_bytes(bytes, job, named, teacher);
+  const Json parts = Json::from_cbor(named);
+  parts.at(0).get_to(job.recipe);
+  parts.at(1).get_to(job.scoring);
+  if (teacher) job.teacher = std::make_shared<Network>(std::move(*teacher));
+  return job;
 }
 
-void from_json(const Json& json, Result& result) {
-  result = {json.at("id"),
-            json.at("failure"),
-            json.at("weights"),
-            json.at("state"),
-            json.at("end"),
-            json.at("validation").get<std::optional<Score>>(),
-            json.at("trials"),
-            json.at("curve"),
-            json.at("training_seconds"),
-            json.at("seconds_per_scored_image")};
+Bytes encode_result(const Result& result) { return to_bytes(result); }
+
+Result decode_result(ByteView bytes) {
+  Result result;
+  from_bytes(bytes, result);
+  return result;
 }
 
 }  // namespace evoconv

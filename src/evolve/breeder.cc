@@ -4,7 +4,8 @@
 #include <array>
 #include <numeric>
 
-#include "evolve/state_json.h"
+#include "base/error.h"
+#include "evolve/genome_text.h"
 
 namespace evoconv {
 namespace {
@@ -43,13 +44,20 @@ Network Child::network() const {
   return result;
 }
 
+Network Child::take_network() {
+  const WeightLayout layout(graph);
+  Network result{graph, {}};
+  for (const Slot& slot : layout.slots()) result.weights.insert(member.weights.extract(slot.key));
+  return result;
+}
+
 void Child::learn(Weights trained) {
   trained.merge(member.weights);
   member.weights = std::move(trained);
 }
 
 Model model_of(Network network, const Genome& genome, const Task& task, std::string strategy) {
-  return {std::move(network), task.classes, std::move(strategy), Json(expressed(genome).value_or(Genome())).dump()};
+  return {std::move(network), task.classes, std::move(strategy), genome_text(expressed(genome).value_or(Genome()))};
 }
 
 Breeder::Breeder(BreedingSettings settings, const Space& space, SizeLimits limits, int most_resize)
@@ -169,11 +177,21 @@ void Breeder::forget_dormant(Member& member) const {
   forget_dormant_genes(
       genome, active,
       static_cast<std::size_t>(kAlwaysKept + settings_.dormant_ratio * static_cast<double>(active.edges.size())));
-  std::erase_if(member.weights, [&](const auto& entry) {
-    const Id gene = space_.gene_of(entry.first.id);
-    return !std::ranges::binary_search(genome.edges, gene, {}, &EdgeGene::innovation) &&
-           !std::ranges::binary_search(genome.nodes, gene, {}, &NodeGene::innovation);
-  });
+  std::erase_if(member.weights, [&](const auto& entry) { return !has_gene_of(genome, entry.first); });
+}
+
+bool Breeder::has_gene_of(const Genome& genome, const WeightKey& key) const {
+  const Id gene = space_.gene_of(key.id);
+  return std::ranges::binary_search(genome.edges, gene, {}, &EdgeGene::innovation) ||
+         std::ranges::binary_search(genome.nodes, gene, {}, &NodeGene::innovation);
+}
+
+void Breeder::fill_from_kin(Member& member, std::span<const Member> members) const {
+  const auto parent = std::ranges::find_first_of(members, member.parents, {}, &Member::id);
+  if (members.empty()) return;
+  for (const auto& [key, tensor] : (parent != members.end() ? *parent : members[0]).weights) {
+    if (has_gene_of(member.genome, key)) member.weights.try_emplace(key, tensor);
+  }
 }
 
 }  // namespace evoconv

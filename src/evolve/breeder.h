@@ -36,6 +36,8 @@ struct Child {
   Graph graph;
 
   [[nodiscard]] Network network() const;
+  /// The same without a copy, which leaves the member only the weights of its unexpressed genes.
+  Network take_network();
   /// Takes in the trained weights.
   void learn(Weights trained);
 };
@@ -63,6 +65,9 @@ class Breeder {
   [[nodiscard]] std::vector<Candidate> candidates(const Population& population, const Task& task,
                                                   const std::string& strategy) const;
 
+  /// Gives the member's genes that have no weights those of its nearest kin: a parent, or else the fittest.
+  void fill_from_kin(Member& member, std::span<const Member> members) const;
+
   /// Counts a child of that origin.
   void record(const std::string& origin, bool inserted);
 
@@ -80,6 +85,7 @@ class Breeder {
   [[nodiscard]] std::optional<Child> finish(Member child, std::span<const Member* const> parents,
                                             std::span<const std::pair<Id, Id>> heirs, Random& random) const;
   void forget_dormant(Member& member) const;
+  [[nodiscard]] bool has_gene_of(const Genome& genome, const WeightKey& key) const;
   [[nodiscard]] Child with_weights(Child child, Random& random) const;
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const;
 

@@ -39,6 +39,8 @@ class Population {
   /// A member with a known structure competes with its twin, any other with the least fit. Returns whether it stays.
   bool insert(Member member);
 
+  /// False if no member of that fitness could stay, whatever its structure.
+  [[nodiscard]] bool has_room_for(double fitness) const { return !is_full() || fitness < members_.back().fitness; }
   [[nodiscard]] bool is_full() const { return std::ssize(members_) >= capacity_; }
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
 

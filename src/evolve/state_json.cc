@@ -1,70 +1,55 @@
 #include "evolve/state_json.h"
 
-#include <algorithm>
-
 namespace evoconv {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeGene, innovation, role, depth, shape, enabled)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Link, type, kernel, groups, shrink, overlap)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EdgeGene, innovation, from, to, link, enabled)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Innovations, next, edges)
-
-void to_json(Json& json, const Genome& genome) { json = {{"nodes", genome.nodes}, {"edges", genome.edges}}; }
-void from_json(const Json& json, Genome& genome) { genome = {json.at("nodes"), json.at("edges")}; }
-
-void to_json(Json& json, const Child& child) { json = {{"member", child.member}, {"graph", child.graph}}; }
-void from_json(const Json& json, Child& child) {
-  const Json& graph = json.at("graph");
-  child = {json.at("member"), graph.at("nodes").empty() ? Graph() : graph.get<Graph>()};
+void fields(auto& archive, MaybeConst<NodeGene> auto& node) {
+  archive(node.innovation, node.role, node.depth, node.shape, node.enabled);
 }
 
+void fields(auto& archive, MaybeConst<EdgeGene> auto& edge) {
+  archive(edge.innovation, edge.from, edge.to, edge.link.type, edge.link.kernel, edge.link.groups, edge.link.shrink,
+          edge.link.overlap, edge.enabled);
+}
+
+void fields(auto& archive, MaybeConst<Member> auto& member) {
+  archive(member.id, member.genome.nodes, member.genome.edges, member.weights, member.fitness, member.origin,
+          member.parents, member.hyperparameters);
+}
+
+void fields(auto& archive, MaybeConst<LongTraining> auto& training) {
+  archive(training.network, training.images_per_second, training.scoring_seconds, training.state, training.seen,
+          training.length, training.is_busy, training.has_failed);
+}
+
+Bytes encode_child(const Child& child) { return to_bytes(child.member, child.graph); }
+
+Child decode_child(ByteView bytes) {
+  Child child;
+  from_bytes(bytes, child.member, child.graph);
+  return child;
+}
+
+void to_json(Json& json, const Member& member) { json = Json::binary(to_bytes(member)); }
+void from_json(const Json& json, Member& member) { from_bytes(json.get_binary(), member); }
+void to_json(Json& json, const Child& child) { json = Json::binary(encode_child(child)); }
+void from_json(const Json& json, Child& child) { child = decode_child(json.get_binary()); }
+void to_json(Json& json, const LongTraining& training) { json = Json::binary(to_bytes(training)); }
+void from_json(const Json& json, LongTraining& training) { from_bytes(json.get_binary(), training); }
+
 void to_json(Json& json, const Population& population) { json = population.members(); }
+
 void from_json(const Json& json, Population& population) {
   for (const Json& member : json) population.insert(member);
 }
 
 void to_json(Json& json, const Breeder& breeder) {
-  json = {{"innovations", breeder.innovations}, {"counts", breeder.counts}};
+  json["innovations"] = Json::binary(to_bytes(breeder.innovations.next, breeder.innovations.edges));
+  json["counts"] = breeder.counts;
 }
+
 void from_json(const Json& json, Breeder& breeder) {
-  json.at("innovations").get_to(breeder.innovations);
+  from_bytes(json.at("innovations").get_binary(), breeder.innovations.next, breeder.innovations.edges);
   json.at("counts").get_to(breeder.counts);
-}
-
-void to_json(Json& json, const LongTraining& training) {
-  json = {{"network", training.network},   {"state", training.state},
-          {"seen", training.seen},         {"length", training.length},
-          {"busy", training.is_busy},      {"images_per_second", training.images_per_second},
-          {"failed", training.has_failed}, {"scoring_seconds", training.scoring_seconds}};
-}
-void from_json(const Json& json, LongTraining& training) {
-  training = {.network = json.at("network"),
-              .images_per_second = json.at("images_per_second"),
-              .scoring_seconds = json.at("scoring_seconds"),
-              .state = json.at("state"),
-              .seen = json.at("seen"),
-              .length = json.at("length"),
-              .is_busy = json.at("busy"),
-              .has_failed = json.at("failed")};
-}
-
-Genome parse_genome(const std::string& text) {
-  Genome genome;
-  try {
-    Json::parse(text).get_to(genome);
-  } catch (const Json::exception& error) {
-    refuse("the model's genome is damaged ({})", error.what());
-  }
-  const auto is_sound_node = [](const NodeGene& node) { return is_sound(node.shape); };
-  const auto is_sound_edge = [&](const EdgeGene& edge) {
-    return genome.node(edge.from).depth < genome.node(edge.to).depth && edge.link.groups >= 1 &&
-           edge.link.kernel >= 1 && edge.link.overlap >= 0 && edge.link.overlap <= kMaxSide;
-  };
-  if (genome.edges.empty() || !std::ranges::all_of(genome.nodes, is_sound_node) ||
-      !std::ranges::all_of(genome.edges, is_sound_edge)) {
-    refuse("the model's genome is damaged");
-  }
-  return genome;
 }
 
 }  // namespace evoconv

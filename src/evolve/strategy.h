@@ -29,6 +29,7 @@ struct Task {
   std::uint64_t seed = 0;
   double seconds = kNoClock;     ///< the whole budget
   int threads = 1;               ///< to plan for; an ordered run must not depend on the real number
+  int all_threads = 1;           ///< the same on all machines together; `threads` is the most that one job can use
   std::optional<Model> start{};  ///< to begin from; its classes lead `classes`
   std::function<void(const std::string&)> note = [](const std::string& /*text*/) {};
 
@@ -50,7 +51,9 @@ struct Order {
   Job job;
   bool is_evaluation = true;  ///< probes and further slices of one training are not
 };
-struct Wait {};
+struct Wait {
+  bool are_jobs_overdue = false;  ///< the time for those that are out is over, so slow workers need not be waited for
+};
 struct Done {};
 using Answer = std::variant<Order, Wait, Done>;
 
@@ -76,6 +79,11 @@ class Strategy {
   virtual std::optional<Candidate> tell(Result result) = 0;
   /// Called instead of `tell`.
   virtual void lose(JobId id) = 0;
+
+  /// With thousands of jobs out, the search keeps on disk what the strategy holds for them, if it can let go of that.
+  virtual std::vector<std::uint8_t> put_aside(JobId /*id*/) { return {}; }
+  /// Comes before `tell`, but not before `lose`.
+  virtual void take_back(JobId /*id*/, std::span<const std::uint8_t> /*memo*/) {}
 
   /// Lets a strategy that has run its course search on, when its run is given a new budget. No job is under way.
   virtual void reopen() {}

@@ -66,28 +66,6 @@ void from_json(const Json& json, Edge& edge) {
   }
 }
 
-void to_json(Json& json, const Network& network) { json = {{"graph", network.graph}, {"weights", network.weights}}; }
-
-void from_json(const Json& json, Network& network) {
-  const Json& graph = json.at("graph");
-  network = {graph.at("nodes").empty() ? Graph() : graph.get<Graph>(), json.at("weights")};
-}
-
-void to_json(Json& json, const Tensor& tensor) { json = {tensor.shape, floats_to_json(tensor.values)}; }
-void from_json(const Json& json, Tensor& tensor) { tensor = {json.at(0), floats_from_json(json.at(1))}; }
-
-Json floats_to_json(std::span<const float> values) {
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(values.data());
-  return Json::binary({bytes, bytes + values.size_bytes()});
-}
-
-std::vector<float> floats_from_json(const Json& json) {
-  const Json::binary_t& bytes = json.get_binary();
-  std::vector<float> values(bytes.size() / sizeof(float));
-  std::copy_n(bytes.data(), values.size() * sizeof(float), reinterpret_cast<std::uint8_t*>(values.data()));
-  return values;
-}
-
 void to_json(Json& json, const Graph& graph) {
   json = {{"input", graph.input}, {"nodes", graph.nodes}, {"edges", graph.edges}};
 }

@@ -16,14 +16,4 @@ void from_json(const Json& json, Graph& graph);
 void to_json(Json& json, const Preprocessing& preprocessing);
 void from_json(const Json& json, Preprocessing& preprocessing);
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WeightKey, kind, id)
-
-/// Values are binary, so these are for CBOR and not for text.
-void to_json(Json& json, const Tensor& tensor);
-void from_json(const Json& json, Tensor& tensor);
-void to_json(Json& json, const Network& network);
-void from_json(const Json& json, Network& network);
-Json floats_to_json(std::span<const float> values);
-std::vector<float> floats_from_json(const Json& json);
-
 }  // namespace evoconv

@@ -10,7 +10,7 @@ double Journal::recover(Store& store, Ledger& ledger, Front& front, bool with_ev
   ledger.restore(snapshot.at("ledger"));
   front.restore(snapshot.at("front"));
   if (with_events) {
-    store.for_each_event([&](const Json& event) {
+    store.for_each_event([&](ByteView event) {
       if (const std::optional<Outcome> outcome = ledger.replay(event)) front.on_outcome(*outcome, ledger.state);
     });
   }
@@ -19,9 +19,10 @@ double Journal::recover(Store& store, Ledger& ledger, Front& front, bool with_ev
 }
 
 Journal::Journal(Store& store, Ledger& ledger, const Front& front) : store_(store), ledger_(ledger), front_(front) {
-  ledger.on_event = [this](const Json& event) {
+  ledger.on_event = [this](const std::function<Bytes()>& encode) {
+    if (is_snapshot_due()) return;
     const Stopwatch clock;
-    event_bytes_ += change_.events.emplace_back(Store::pack(event)).size();
+    event_bytes_ += change_.events.emplace_back(Store::seal(std::string(text_of(encode())))).size();
     seconds_ += clock.seconds();
   };
 }
@@ -33,29 +34,38 @@ void Journal::on_outcome(const Outcome& outcome, const SearchState& state) {
   seconds_ += clock.seconds();
 }
 
+/// Once it is, events are not kept, since the next commit replaces them.
+bool Journal::is_snapshot_due() const {
+  constexpr std::size_t kLeastEventBytes = 16 << 20;
+  constexpr std::size_t kEventsToSnapshot = 4;
+  return event_bytes_ > std::max(kLeastEventBytes, kEventsToSnapshot * snapshot_bytes_);
+}
+
 void Journal::on_tick(const SearchState& state) {
   // Results that come faster than the disk can take them one by one are stored a few at a time.
   constexpr double kRestForEachSecond = 100;
   constexpr double kLongestRest = 1;
   constexpr double kLongestSilence = 5;
-  constexpr std::size_t kLeastEventBytes = 16 << 20;
-  constexpr std::size_t kEventsToSnapshot = 8;
   const double rest =
-      change_.events.empty() ? kLongestSilence : std::min(kRestForEachSecond * commit_seconds_, kLongestRest);
+      change_.events.empty() && !is_snapshot_due() ? kLongestSilence : std::min(kRestForEachSecond * commit_seconds_, kLongestRest);
   if (is_closed_ || state.seconds < last_commit_ + rest) return;
-  if (event_bytes_ > std::max(kLeastEventBytes, kEventsToSnapshot * snapshot_bytes_)) return take_snapshot(state);
+  if (is_snapshot_due()) return take_snapshot(state);
   commit(state);
 }
 
 void Journal::take_snapshot(const SearchState& state) {
   const Stopwatch clock;
-  put("snapshot", {{"ledger", ledger_.snapshot()}, {"front", front_.save()}});
+  Json snapshot;
+  snapshot["ledger"] = ledger_.snapshot();
+  snapshot["front"] = front_.save();
+  put("snapshot", snapshot);
   snapshot_bytes_ = change_.values["snapshot"].size();
   event_bytes_ = 0;
   change_.events.clear();
   change_.clears_events = true;
   seconds_ += clock.seconds();
   commit(state);
+  ledger_.tidy();
 }
 
 void Journal::close(const SearchState& state) {

@@ -35,6 +35,7 @@ class Journal final : public Listener {
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:
+  [[nodiscard]] bool is_snapshot_due() const;
   void commit(const SearchState& state);
 
   Store& store_;

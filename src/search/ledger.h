@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "evolve/strategy.h"
+#include "search/shelf.h"
 
 namespace evoconv {
 
@@ -16,6 +17,7 @@ struct SearchState {
   double seconds = 0;
   std::int64_t evaluations = 0;
   std::int64_t failures = 0;
+  std::int64_t lost = 0;  ///< jobs that gave no result
   std::string last_failure{};
   std::int64_t results = 0;  ///< of all jobs, evaluations or not
   double training_flops = 0;
@@ -35,46 +37,65 @@ struct Outcome {
 /// A job that the strategy has not heard back from.
 struct Flight {
   std::int64_t number = 0;
-  Job job{};
   bool is_evaluation = false;
-  std::optional<Result> result{};  ///< that has come, but is not yet due
+  int threads = 1;
+  std::int64_t begin = 0;
+  std::int64_t flops_per_image = 0;
+  Bytes job{};  ///< encoded, or empty if it is on the shelf
 };
 
 /// All dealings with a strategy, and the jobs that are out. Each change is an event, and since strategies are
 /// deterministic, a snapshot and the events after it give the state again.
 class Ledger {
  public:
-  /// The strategy must outlive the ledger.
-  explicit Ledger(Strategy& strategy) : strategy_(strategy) {}
+  /// The strategy must outlive the ledger. Without a shelf, all jobs that are out stay in memory.
+  explicit Ledger(Strategy& strategy, std::optional<Shelf> shelf = {}) : strategy_(strategy), shelf_(std::move(shelf)) {}
 
-  /// The new flight, or null if the strategy waits or is done.
-  Flight* ask(const Budget& budget);
-
+  /// Nothing if the strategy waits or is done.
+  std::optional<Job> ask(const Budget& budget);
   /// A result for a job that is lost, or already answered, is dropped.
   void receive(Result result);
-
   /// Tells the strategy of a result that has been received.
   Outcome deliver(JobId id);
-
-  void lose(JobId id, const std::string& reason);
+  /// It counts as a failure too if one is named. A job that is already answered stays so.
+  void lose(JobId id, const std::string& failure = "");
 
   [[nodiscard]] const std::map<JobId, Flight>& flights() const { return flights_; }
+  /// Those that have come, but are not yet delivered.
+  [[nodiscard]] const std::map<JobId, Result>& results() const { return results_; }
+  /// Of a flight; nothing if the shelf no longer has it.
+  [[nodiscard]] std::optional<Job> job(JobId id) const;
+  [[nodiscard]] int threads_out() const { return threads_out_; }
+  [[nodiscard]] std::int64_t evaluations_out() const { return evaluations_out_; }
+  /// By the strategy's last answer.
+  [[nodiscard]] bool are_jobs_overdue() const { return are_jobs_overdue_; }
 
   [[nodiscard]] Json snapshot() const;
+  /// Of a new ledger.
   void restore(const Json& snapshot);
-
   /// Returns the outcome, if the event had one.
-  std::optional<Outcome> replay(const Json& event);
+  std::optional<Outcome> replay(ByteView event);
+  /// Clears the shelf of jobs that have ended. Only a snapshot makes that safe, since their events need them.
+  void tidy() const;
 
   SearchState state;
-  std::function<void(const Json& event)> on_event;  ///< may be empty
+  std::function<void(const std::function<Bytes()>& encode)> on_event;  ///< may be empty
 
  private:
+  void log(const auto&... parts);
+  void enter(JobId id, Flight flight);
+  Flight strike(JobId id);
   void count_failure(const std::string& reason);
 
   Strategy& strategy_;
+  std::optional<Shelf> shelf_;
   std::map<JobId, Flight> flights_;
+  std::map<JobId, Result> results_;
   std::int64_t asks_ = 0;
+  int threads_out_ = 0;
+  std::int64_t evaluations_out_ = 0;
+  bool are_jobs_overdue_ = false;
+  bool is_replaying_ = false;
 };
 
 }  // namespace evoconv

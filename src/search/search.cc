@@ -1,6 +1,7 @@
 #include "search/search.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace evoconv {
 namespace {
@@ -25,17 +26,16 @@ class Search {
 
   /// Jobs must not run on after an exception.
   ~Search() {
-    for (auto& [id, leash] : leashes_) leash.stop.request_stop();
+    for (auto& [id, stop] : stops_) stop.request_stop();
   }
 
   SearchState run() {
-    for (const auto& [id, flight] : flights_) {
-      if (!flight.result) submit(flight.job);
-    }
+    submit_again();
     while (true) {
       state_.seconds = options_.clock();
       watch_the_clock();
       ask_while_possible();
+      if (write_off_losses()) continue;
       if (flights_.empty()) break;
       for (Listener* listener : listeners_) listener->on_tick(state_);
       if (deliver()) continue;
@@ -47,26 +47,17 @@ class Search {
   }
 
  private:
-  /// The hold on a job that the workers have.
-  struct Leash {
-    double deadline = 0;
-    std::stop_source stop{};
-  };
-
   [[nodiscard]] bool is_ordered() const { return options_.window > 0; }
   [[nodiscard]] bool is_stopping() const { return state_.stopped_by != StopReason::running; }
   [[nodiscard]] double seconds_left() const { return options_.seconds - options_.clock() - closing_seconds_; }
 
   [[nodiscard]] std::int64_t evaluations_left() const {
-    const auto flying = std::ranges::count_if(flights_, [](const auto& entry) { return entry.second.is_evaluation; });
-    return options_.evaluations - state_.evaluations - flying;
+    return options_.evaluations - state_.evaluations - ledger_.evaluations_out();
   }
 
   [[nodiscard]] int free_threads() const {
     if (is_ordered()) return std::ssize(flights_) < options_.window ? workers_.threads() : 0;
-    int free = workers_.threads();
-    for (const auto& [id, flight] : flights_) free -= flight.job.threads;
-    return free;
+    return workers_.threads() - ledger_.threads_out();
   }
 
   /// A strategy that plans by the clock ends by itself, about when the time does.
@@ -86,15 +77,27 @@ class Search {
     }
     if (is_stopping() &&
         (state_.stopped_by == StopReason::interrupt || state_.has_candidate || state_.seconds >= grace_end_)) {
-      for (auto& [id, leash] : leashes_) leash.stop.request_stop();
+      for (auto& [id, stop] : stops_) stop.request_stop();
     }
-    std::erase_if(leashes_, [&](auto& entry) {
-      if (state_.seconds < entry.second.deadline) return false;
-      entry.second.stop.request_stop();
-      ledger_.lose(entry.first, "took longer than job_timeout");
-      is_waiting_ = false;
-      return true;
-    });
+    for (; !deadlines_.empty() && deadlines_.front().first <= state_.seconds; deadlines_.pop_front()) {
+      lose(deadlines_.front().second, "took longer than job_timeout");
+    }
+  }
+
+  void lose(JobId id, const std::string& failure = "") {
+    auto held = stops_.extract(id);
+    if (held.empty()) return;
+    held.mapped().request_stop();
+    ledger_.lose(id, failure);
+    is_waiting_ = false;
+  }
+
+  /// Whether there were any.
+  bool write_off_losses() {
+    if (is_stopping() || ledger_.are_jobs_overdue()) workers_.abandon(state_.stopped_by == StopReason::interrupt);
+    const std::vector<JobId> lost = workers_.take_lost();
+    for (const JobId id : lost) lose(id);
+    return !lost.empty();
   }
 
   [[nodiscard]] bool may_ask() const {
@@ -105,22 +108,37 @@ class Search {
   void ask_while_possible() {
     if (flights_.empty()) is_waiting_ = false;
     while (may_ask()) {
-      const Flight* flight = ledger_.ask({std::max(seconds_left(), 0.0), evaluations_left(), free_threads()});
-      is_waiting_ = flight == nullptr;
-      if (flight != nullptr) submit(flight->job);
+      std::optional<Job> job = ledger_.ask({std::max(seconds_left(), 0.0), evaluations_left(), free_threads()});
+      is_waiting_ = !job;
+      if (job) submit(std::move(*job));
     }
   }
 
   void submit(Job job) {
-    Leash& leash = leashes_[job.id] = {options_.clock() + options_.job_timeout};
-    job.stop = leash.stop.get_token();
+    job.stop = stops_[job.id].get_token();
+    if (options_.job_timeout != kNoClock) deadlines_.emplace_back(options_.clock() + options_.job_timeout, job.id);
+    if (job.is_slice || !flights_.at(job.id).is_evaluation || is_stopping()) return workers_.submit_urgent(std::move(job));
     workers_.submit(std::move(job));
+  }
+
+  /// The jobs that were out when an earlier search stopped.
+  void submit_again() {
+    std::vector<JobId> gone;
+    for (const auto& [id, flight] : flights_) {
+      if (ledger_.results().contains(id)) continue;
+      if (std::optional<Job> job = ledger_.job(id)) {
+        submit(std::move(*job));
+      } else {
+        gone.push_back(id);
+      }
+    }
+    for (const JobId id : gone) ledger_.lose(id);
   }
 
   void receive() {
     std::optional<Result> result = workers_.wait(is_stopping() ? kTick : std::clamp(seconds_left(), 0.0, kTick));
     if (!result) return;
-    leashes_.erase(result->id);
+    stops_.erase(result->id);
     if (result->validation) {
       // The job in progress has to be scored too when it is stopped.
       closing_seconds_ = result->seconds_per_scored_image * (options_.closing_images + result->validation->count());
@@ -130,12 +148,11 @@ class Search {
 
   /// Tells the strategy of one result, if one is due: any, or in an ordered run the oldest.
   bool deliver() {
-    const auto due =
-        is_ordered()
-            ? std::ranges::min_element(flights_, {}, [](const auto& entry) { return entry.second.number; })
-            : std::ranges::find_if(flights_, [](const auto& entry) { return entry.second.result.has_value(); });
-    if (due == flights_.end() || !due->second.result) return false;
-    const Outcome outcome = ledger_.deliver(due->first);
+    if (ledger_.results().empty()) return false;
+    const auto number = [](const auto& entry) { return entry.second.number; };
+    const JobId due = is_ordered() ? std::ranges::min_element(flights_, {}, number)->first : ledger_.results().begin()->first;
+    if (!ledger_.results().contains(due)) return false;
+    const Outcome outcome = ledger_.deliver(due);
     is_waiting_ = false;
     state_.seconds = options_.clock();
     for (Listener* listener : listeners_) listener->on_outcome(outcome, state_);
@@ -148,7 +165,8 @@ class Search {
   Workers& workers_;
   const SearchOptions& options_;
   std::span<Listener* const> listeners_;
-  std::map<JobId, Leash> leashes_;
+  std::map<JobId, std::stop_source> stops_;  ///< of the jobs that the workers have
+  std::deque<std::pair<double, JobId>> deadlines_;
   double grace_end_ = options_.clock() + kGrace;
   double closing_seconds_ = 0;
   bool is_waiting_ = false;

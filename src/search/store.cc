@@ -34,12 +34,12 @@ std::string_view blob_of(const SQLite::Column& column) {
   return {bytes, static_cast<std::size_t>(column.getBytes())};
 }
 
-Json unpack(std::string_view bytes) {
+std::string_view unseal(std::string_view bytes) {
   XXH64_hash_t sum = 0;
   const std::size_t size = bytes.size() - std::min(bytes.size(), sizeof sum);
   bytes.substr(size).copy(reinterpret_cast<char*>(&sum), sizeof sum);
   if (sum != XXH3_64bits(bytes.data(), size)) throw SQLite::Exception("a checksum is wrong", SQLITE_CORRUPT);
-  return Json::from_cbor(bytes.substr(0, size));
+  return bytes.substr(0, size);
 }
 
 void add_genome(SQLite::Statement& insert, JobId id, const std::string& genome) {
@@ -108,8 +108,13 @@ Store::~Store() = default;
 std::string Store::pack(const Json& json) {
   std::string bytes;
   Json::to_cbor(json, bytes);
+  return seal(std::move(bytes));
+}
+
+std::string Store::seal(std::string bytes) {
   const XXH64_hash_t sum = XXH3_64bits(bytes.data(), bytes.size());
-  return bytes.append(reinterpret_cast<const char*>(&sum), sizeof sum);
+  bytes.append(reinterpret_cast<const char*>(&sum), sizeof sum);
+  return bytes;
 }
 
 void Store::commit(const Change& change) {
@@ -155,14 +160,14 @@ Json Store::value(const std::string& key) const {
   return guarded([&] {
     SQLite::Statement query(*database_, "SELECT value FROM named_values WHERE key = ?");
     query.bind(1, key);
-    return query.executeStep() ? unpack(blob_of(query.getColumn(0))) : Json();
+    return query.executeStep() ? Json::from_cbor(unseal(blob_of(query.getColumn(0)))) : Json();
   });
 }
 
-void Store::for_each_event(const std::function<void(const Json&)>& use) const {
+void Store::for_each_event(const std::function<void(ByteView)>& use) const {
   guarded([&] {
     SQLite::Statement query(*database_, "SELECT event FROM events ORDER BY number");
-    while (query.executeStep()) use(unpack(blob_of(query.getColumn(0))));
+    while (query.executeStep()) use(bytes_of(unseal(blob_of(query.getColumn(0)))));
   });
 }
 

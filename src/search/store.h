@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/bytes.h"
 #include "base/files.h"
 #include "search/history.h"
 
@@ -33,8 +34,10 @@ class Store {
   Store& operator=(const Store&) = delete;
   ~Store();
 
-  /// As CBOR with a checksum: the form of values and events.
+  /// As CBOR with a checksum: the form of values.
   static std::string pack(const Json& json);
+  /// With a checksum: the form of events.
+  static std::string seal(std::string bytes);
 
   void commit(const Change& change);
   void forget_records_after(std::int64_t number);
@@ -43,7 +46,7 @@ class Store {
 
   /// Null if there is none.
   [[nodiscard]] Json value(const std::string& key) const;
-  void for_each_event(const std::function<void(const Json&)>& use) const;
+  void for_each_event(const std::function<void(ByteView)>& use) const;
   [[nodiscard]] std::vector<Record> history() const;
   /// Empty for a job that gave no candidate.
   [[nodiscard]] std::string genome(JobId id) const;

@@ -16,7 +16,7 @@ Scale scale_for(const ExactSettings& settings, const Task& task) {
   if (settings.fit_to_time && task.has_clock()) {
     // A typical core, on the networks of a short search. Filters and maps both grow with the image.
     const double images_per_second = 5e4 * std::pow(784 / static_cast<double>(task.input.image.size()), 1.5);
-    const double affordable = task.seconds * task.threads * images_per_second;
+    const double affordable = task.seconds * task.all_threads * images_per_second;
     const ExactSettings defaults;
     if (settings.epochs == defaults.epochs) images = std::min(full, std::max(3 * std::sqrt(affordable), 1000.0));
     if (settings.population == defaults.population) {

@@ -2,6 +2,7 @@
 
 #include "evolve/augmentation_choice.h"
 #include "evolve/exact/adaptation.h"
+#include "evolve/exact/innovation_sweep.h"
 #include "evolve/exact/scale.h"
 #include "evolve/exact/space.h"
 #include "evolve/single_training.h"
@@ -10,6 +11,7 @@
 namespace evoconv {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scale, population, images, period, validation_images)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InnovationSweep, first_job, first_gene, seen)
 
 namespace {
 
@@ -22,12 +24,14 @@ struct State {
   JobId next_id = 0;
   std::int64_t results = 0;
   std::map<JobId, Child> pending{};
+  std::set<JobId> aside{};  ///< out too, but their children are with the search
+  InnovationSweep sweep{};
   OperatorGains gains{};
   Member finalist{};  ///< whose weights are in `training`
   Augmentation augmentation{};
   LongTraining training{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, phase, next_id, results, pending, gains, finalist, augmentation,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, phase, next_id, results, pending, aside, sweep, gains, finalist, augmentation,
                                    training)
 
 BreedingSettings breeding_for(const ExactSettings& settings) {
@@ -55,7 +59,7 @@ class ExactSearch final : public Strategy {
   Answer ask(const Budget& budget) override {
     if (state_.phase == Phase::evolve) {
       if (!is_time_for_final_training(budget)) return budget.evaluations_left > 0 ? Answer(evolve(budget)) : Done();
-      if (!state_.pending.empty()) return Wait();
+      if (oldest_job() < state_.next_id) return Wait{.are_jobs_overdue = budget.evaluations_left > 1};
       return try_augmentations();
     }
     if (state_.training.is_busy) return Wait();
@@ -85,13 +89,27 @@ class ExactSearch final : public Strategy {
     if (state_.phase == Phase::trials) state_.phase = Phase::final;
     state_.training.is_busy = false;
     state_.pending.erase(id);
+    state_.aside.erase(id);
+  }
+
+  /// The weights of unexpressed genes would be most of a memo, so a child that stays gets them from its kin instead.
+  Bytes put_aside(JobId id) override {
+    auto entry = state_.pending.extract(id);
+    if (entry.empty()) return {};
+    state_.aside.insert(id);
+    entry.mapped().member.weights.clear();
+    return encode_child(entry.mapped());
+  }
+
+  void take_back(JobId id, ByteView memo) override {
+    if (state_.aside.contains(id)) state_.pending.emplace(id, decode_child(memo));
   }
 
   void reopen() override {
     if (state_.phase == Phase::evolve) return;
     state_.phase = Phase::evolve;
     state_.finalist.weights = std::exchange(state_.training, {}).network.weights;
-    population_.insert(std::exchange(state_.finalist, {}));
+    insert(std::exchange(state_.finalist, {}));
   }
 
   [[nodiscard]] Json save() const override {
@@ -123,6 +141,11 @@ class ExactSearch final : public Strategy {
            task_.limits.describe(space_.lower(member.genome).value_or(Graph())));
   }
 
+  [[nodiscard]] JobId oldest_job() const {
+    return std::min(state_.pending.empty() ? state_.next_id : state_.pending.begin()->first,
+                    state_.aside.empty() ? state_.next_id : *state_.aside.begin());
+  }
+
   [[nodiscard]] bool is_time_for_final_training(const Budget& budget) const {
     const bool has_finalist = !population_.members().empty() && population_.members()[0].fitness != kUnfit;
     return settings_.final_share > 0 && has_finalist && budget.evaluations_left > 0 &&
@@ -131,6 +154,7 @@ class ExactSearch final : public Strategy {
   }
 
   Order evolve(const Budget& budget) {
+    state_.sweep.advance(breeder_.innovations, population_, oldest_job(), state_.next_id);
     const JobId id = state_.next_id++;
     Random random(task_.seed, Stream::breeding, id);
     const Scale& scale = state_.scale;
@@ -152,9 +176,9 @@ class ExactSearch final : public Strategy {
                                          ? random_hyperparameters(settings_.recipe, random)
                                          : simplex_hyperparameters(population_.members(), settings_.recipe, random);
     }
-    if (is_founding) population_.insert(child.member);  // a placeholder, until its result replaces it
+    if (is_founding) insert(child.member);  // a placeholder, until its result replaces it
     Job job{.id = id,
-            .network = child.network(),
+            .network = child.take_network(),
             .recipe = with_hyperparameters(settings_.recipe, child.member.hyperparameters),
             .seed = random.seed(),
             .end = scale.images,
@@ -172,20 +196,30 @@ class ExactSearch final : public Strategy {
     return breeder_.mutate(parent, random);
   }
 
+  bool insert(Member member) {
+    state_.sweep.see(member.genome);
+    return population_.insert(std::move(member));
+  }
+
   std::optional<Candidate> admit(Result result) {
     Child child = std::move(state_.pending.at(result.id));
     state_.pending.erase(result.id);
+    const bool was_aside = state_.aside.erase(result.id) > 0;
     ++state_.results;
     Member& member = child.member;
-    if (result.validation) {
-      child.learn(std::move(result.weights));
-      member.fitness = result.validation->fitness(task_.metric);
+    if (result.validation) member.fitness = result.validation->fitness(task_.metric);
+    bool inserted = false;
+    if (result.validation && population_.has_room_for(member.fitness)) {
+      child.learn(result.weights);
+      if (was_aside) breeder_.fill_from_kin(member, population_.members());
+      inserted = insert({member.id, member.genome, std::move(member.weights), member.fitness, member.origin,
+                         member.parents, member.hyperparameters});
     }
-    const bool inserted = result.validation && population_.insert(member);
     breeder_.record(member.origin, inserted);
     if (settings_.adaptive_rates) record_gain(state_.gains, member.origin, inserted);
     if (!result.validation) return std::nullopt;
-    return candidate(result, member, child.network());
+    Network network{std::move(child.graph), std::move(result.weights)};
+    return candidate(result, member, std::move(network));
   }
 
   [[nodiscard]] Candidate candidate(const Result& result, const Member& member, Network network) const {

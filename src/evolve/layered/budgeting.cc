@@ -47,6 +47,7 @@ double search_seconds(const LayeredSettings& settings, const Task& task, double 
                       double images_per_second) {
   constexpr double kFewestUsefulImages = 200e3;
   constexpr double kFewestCandidates = 12 + 3 * kSeedLength;
+  constexpr double kMostUsefulMachines = 2;  // generations follow each other, however many there are
   constexpr double kSmallestFinalShare = 0.1;
   const double useful =
       std::max(settings.saturation_epochs * static_cast<double>(task.training_images()), kFewestUsefulImages);
@@ -55,7 +56,8 @@ double search_seconds(const LayeredSettings& settings, const Task& task, double 
   const double side_jobs = (1 + kDuelLength) * candidate * task.threads + settings.front_share * task.seconds;
   const double seconds =
       seconds_left - side_jobs - std::max(useful / images_per_second, kSmallestFinalShare * seconds_left);
-  return seconds >= kFewestCandidates * candidate ? seconds : 0;
+  const double machines = std::clamp(1.0 * task.all_threads / task.threads, 1.0, kMostUsefulMachines);
+  return seconds * machines >= kFewestCandidates * candidate ? seconds : 0;
 }
 
 double duel_images(const LayeredSettings& settings, const Task& task, double seconds_left, double images_per_second) {

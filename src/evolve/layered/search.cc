@@ -68,7 +68,7 @@ class LayeredSearch final : public Strategy {
     if (state_.phase == Phase::probe && is_idle()) plan(budget, random);
     if (state_.phase == Phase::evolve) {
       if (budget.evaluations_left > 1 && budget.seconds_left > state_.final_seconds) return evolve(random);
-      if (!is_idle()) return Wait();
+      if (!is_idle()) return Wait{.are_jobs_overdue = budget.evaluations_left > 1};
       queue_side_jobs(budget, random);
     }
     if (!state_.queue.empty()) {
@@ -176,11 +176,16 @@ class LayeredSearch final : public Strategy {
       state_.final_seconds = budget.seconds_left - seconds;
       searches = seconds > 0;
       if (searches) task_.note(fmt::format("Searching for {:.0f} s, then training the winner.", seconds));
+      if (!searches && task_.all_threads > task_.threads)
+        task_.note("So short a time is best spent on training one network, which one machine does; the others idle.");
     }
     if (!searches) queue_side_jobs(budget, random);
   }
 
   Answer evolve(Random& random) {
+    // A generation is over long before so many of its children are in.
+    constexpr std::size_t kMostInTraining = 256;
+    if (state_.pending.size() >= kMostInTraining) return Wait();
     std::optional<Generations::Offspring> next = generations_.next(random);
     if (!next) return Wait();
     const double images = static_cast<double>(settings_.candidate_images) * (next->age == 0 ? kSeedLength : 1);
