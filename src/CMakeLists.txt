@@ -4,7 +4,7 @@ target_include_directories(evoconv_base SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(evoconv_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 add_layer(network USES base LINKS PkgConfig::xxhash)
-add_layer(data USES base LINKS PkgConfig::xxhash)
+add_layer(data USES base LINKS PkgConfig::utf8proc PkgConfig::xxhash)
 
 add_layer(engine USES network data)
 target_link_libraries(evoconv_engine PUBLIC PkgConfig::highway)
@@ -18,16 +18,24 @@ register_operators(evoconv_evolve exact_operators evolve/exact/operators)
 register_operators(evoconv_evolve layered_operators evolve/layered/operators)
 
 add_layer(search USES evolve LINKS SQLiteCpp ZLIB::ZLIB PkgConfig::xxhash)
-add_layer(readers USES data LINKS ZLIB::ZLIB LibArchive::LibArchive ${CSV_LIBRARY} CURL::libcurl OpenSSL::Crypto
-  PkgConfig::exif PkgConfig::spng PkgConfig::turbojpeg ${CMAKE_DL_LIBS})
-# libvips is loaded when an image needs it, so only its headers are used here.
-target_include_directories(evoconv_readers SYSTEM PRIVATE ${vips_INCLUDE_DIRS} ${CSV_INCLUDE_DIR})
 
-add_layer(export USES engine LINKS onnx_proto)
+add_layer(readers USES data LINKS ZLIB::ZLIB)
+# libvips is loaded when an image needs it, so only its headers are used here.
+optional_part(readers EVOCONV_IMAGES FILES images/exif.cc images/jpeg.cc images/png.cc images/vips.cc
+  ABSENT images/no_images.cc
+  LINKS PkgConfig::exif PkgConfig::spng PkgConfig::turbojpeg ${CMAKE_DL_LIBS} INCLUDES ${vips_INCLUDE_DIRS})
+optional_part(readers EVOCONV_ARCHIVES FILES files/archive.cc files/archive_reader.cc ABSENT files/no_archives.cc
+  LINKS LibArchive::LibArchive)
+optional_part(readers EVOCONV_TABLES FILES files/csv_rows.cc ABSENT files/no_tables.cc
+  LINKS ${CSV_LIBRARY} INCLUDES ${CSV_INCLUDE_DIR})
+optional_part(readers EVOCONV_DOWNLOADS FILES fetch.cc ABSENT no_downloads.cc LINKS CURL::libcurl OpenSSL::Crypto)
+
+add_layer(export USES engine)
+optional_part(export EVOCONV_ONNX FILES onnx/builder.cc onnx/onnx.cc ABSENT onnx/no_onnx.cc LINKS onnx_proto)
 file(GLOB c_texts CONFIGURE_DEPENDS export/c/*.in export/c/*.inc)
 embed(evoconv_export ${c_texts} ${CMAKE_CURRENT_SOURCE_DIR}/data/fit_image.inc)
 
-add_layer(report USES search LINKS OpenSSL::Crypto PkgConfig::spng)
+add_layer(report USES search LINKS ZLIB::ZLIB)
 embed(evoconv_report ${CMAKE_CURRENT_SOURCE_DIR}/report/style.css)
 
 add_layer(api USES search readers export report)

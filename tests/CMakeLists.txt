@@ -18,11 +18,14 @@ target_compile_options(evoconv_test_support PUBLIC -O0)
 add_executable(evoconv_random_models python/random_models.cc)
 target_link_libraries(evoconv_random_models PRIVATE evoconv_test_support)
 
+add_slim_twin(evoconv_slim)
+
 add_executable(evoconv_tests ${sources})
-target_link_libraries(evoconv_tests PRIVATE evoconv_test_support GTest::gmock_main PkgConfig::httplib)
+target_link_libraries(evoconv_tests PRIVATE evoconv_test_support GTest::gmock_main OpenSSL::Crypto PkgConfig::httplib)
 target_compile_definitions(evoconv_tests PRIVATE
   EVOCONV_PROGRAM="$<TARGET_FILE:evoconv>" EVOCONV_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(evoconv_tests evoconv)
+set_property(SOURCE cli/slim_test.cc PROPERTY COMPILE_DEFINITIONS EVOCONV_SLIM_PROGRAM="$<TARGET_FILE:evoconv_slim>")
+add_dependencies(evoconv_tests evoconv evoconv_slim)
 gtest_discover_tests(evoconv_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 600)
 
 add_executable(evoconv_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cc fuzz/targets.cc)

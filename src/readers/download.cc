@@ -1,8 +1,5 @@
 #include "readers/download.h"
 
-#include <curl/curl.h>
-#include <openssl/sha.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -11,64 +8,6 @@
 #include "base/error.h"
 
 namespace evoconv {
-namespace {
-
-constexpr std::size_t kLargestDownload = 256 << 20;
-
-struct Transfer {
-  const std::string& name;
-  const ReadOptions& options;
-  std::string bytes{};
-  std::exception_ptr error{};  ///< callbacks must not throw through C
-
-  static std::size_t on_bytes(char* bytes, std::size_t /*one*/, std::size_t count, void* data) {
-    auto& self = *static_cast<Transfer*>(data);
-    if (self.bytes.size() + count > kLargestDownload) return 0;
-    self.bytes.append(bytes, count);
-    return count;
-  }
-
-  static int on_progress(void* data, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/, curl_off_t /*sent*/) {
-    auto& self = *static_cast<Transfer*>(data);
-    try {
-      self.options.progress("Downloading " + self.name, done, total);
-      return 0;
-    } catch (...) {
-      self.error = std::current_exception();
-      return 1;
-    }
-  }
-};
-
-/// Returns why it failed, if it did.
-std::string fetch(const std::string& url, Transfer& transfer) {
-  constexpr long kPatience = 30;
-  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
-  std::array<char, CURL_ERROR_SIZE> reason{};
-  curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
-  curl_easy_setopt(curl.get(), CURLOPT_ERRORBUFFER, reason.data());
-  curl_easy_setopt(curl.get(), CURLOPT_FOLLOWLOCATION, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_FAILONERROR, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_CONNECTTIMEOUT, kPatience);
-  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_TIME, kPatience);
-  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, Transfer::on_bytes);
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &transfer);
-  curl_easy_setopt(curl.get(), CURLOPT_XFERINFOFUNCTION, Transfer::on_progress);
-  curl_easy_setopt(curl.get(), CURLOPT_XFERINFODATA, &transfer);
-  curl_easy_setopt(curl.get(), CURLOPT_NOPROGRESS, 0L);
-  const CURLcode code = curl_easy_perform(curl.get());
-  if (transfer.error) std::rethrow_exception(transfer.error);
-  return code == CURLE_OK ? "" : reason[0] != 0 ? reason.data() : curl_easy_strerror(code);
-}
-
-std::string sha256_of(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
-}
-
-}  // namespace
 
 std::optional<PublishedData> published_data(std::string_view name) {
   const auto idx_files = [](const std::array<const char*, 4>& sums) {
@@ -112,15 +51,13 @@ void download(const PublishedData& data, const Path& folder, const ReadOptions& 
   std::ranges::transform(data.files, names.begin(), &PublishedData::File::name);
   for (const PublishedData::File& file : data.files) {
     if (std::filesystem::exists(folder / file.name)) continue;
-    Transfer transfer{file.name, options};
-    std::string problem = fetch(base + "/" + file.name, transfer);
-    if (problem.empty() && sha256_of(transfer.bytes) != file.sha256) problem = "its checksum is not the published one";
+    const auto [bytes, problem] = fetch(base + "/" + file.name, file, options);
     if (!problem.empty()) {
       fail("cannot download {}/{}: {}. Fetch {} some other way, into {}", base, file.name, problem,
            fmt::join(names, ", "), folder.string());
     }
     std::filesystem::create_directories(folder);
-    replace_file(folder / file.name, transfer.bytes);
+    replace_file(folder / file.name, bytes);
   }
 }
 

@@ -25,7 +25,7 @@ struct Program : testing::Test {
 
   [[nodiscard]] Output run(const std::string& arguments, const std::string& wrapper = "") const {
     const std::string command =
-        fmt::format("cd '{}' && {} '{}' {} >out 2>err", folder.path().string(), wrapper, EVOCONV_PROGRAM, arguments);
+        fmt::format("cd '{}' && {} '{}' {} >out 2>err", folder.path().string(), wrapper, program, arguments);
     const int status = std::system(command.c_str());
     return {WEXITSTATUS(status), read_file(folder / "out"), read_file(folder / "err")};
   }
@@ -50,6 +50,7 @@ struct Program : testing::Test {
   }
 
   TemporaryFolder folder;
+  std::string program = EVOCONV_PROGRAM;
 };
 
 }  // namespace evoconv

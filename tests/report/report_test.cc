@@ -1,3 +1,6 @@
+#include <openssl/evp.h>
+
+#include "readers/images/decoder.h"
 #include "report/diagram.h"
 #include "report/markup.h"
 #include "report/statistics.h"
@@ -13,6 +16,29 @@ TEST(Statistics, IntervalsMatchTextbookValues) {
   EXPECT_NEAR(mean_interval(std::array{0.0, 0.0, 0.0, 0.0, 0.0, 2.0, 2.0, 2.0, 2.0, 2.0}).value_or(Interval()).high,
               1.754, 2e-3);
   EXPECT_FALSE(mean_interval(std::array{1.0}));
+}
+
+std::string from_base64(std::string_view text) {
+  std::string bytes(text.size() / 4 * 3, '\0');
+  EXPECT_EQ(EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                            reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size())),
+            bytes.size());
+  return bytes.substr(0, bytes.size() - std::ranges::count(text, '='));
+}
+
+TEST(Pictures, DecodeToTheirFirstChannelOrTheirFirstThree) {
+  for_all_seeds([](Random& random) {
+    const Shape shape{random.between(1, 4), random.between(1, 9), random.between(1, 9)};
+    const Images images = noise_images(shape, 1, 2, random);
+    const std::string uri = png_uri(images.pixels, shape);
+    const std::string png = from_base64(uri.substr(uri.find(',') + 1));
+    EXPECT_TRUE(png.ends_with("IEND\xAE\x42\x60\x82"));
+    std::vector<std::uint8_t> shown;
+    for (int at = 0; at < shape.size(); ++at) {
+      if (at % shape.channels < (shape.channels >= 3 ? 3 : 1)) shown.push_back(images.pixels[at]);
+    }
+    EXPECT_EQ(open_image(png)->decode({}).pixels, shown);
+  });
 }
 
 TEST(Diagrams, ClassNamesStayText) {

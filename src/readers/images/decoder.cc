@@ -1,7 +1,5 @@
 #include "readers/images/decoder.h"
 
-#include <libexif/exif-data.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -62,15 +60,6 @@ void Decoder::set_size(bool is_grey, std::int64_t height, std::int64_t width) {
            kLongestImageSide);
   }
   stored_ = {is_grey ? 1 : 3, static_cast<int>(height), static_cast<int>(width)};
-}
-
-void Decoder::read_exif(std::string_view block) {
-  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
-      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(block.data()), block.size()), exif_data_unref);
-  const ExifEntry* entry = exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
-  if (entry == nullptr || entry->size < 2) return;
-  const int value = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
-  if (value >= 1 && value <= 8) orientation_ = value;
 }
 
 bool is_image(std::string_view head) { return opener_for(head) != nullptr; }
