@@ -93,6 +93,31 @@ std::string model_text(const Json& model) {
                                   plain(model.at("convolutions")), plain(model.at("poolings"))));
 }
 
+std::string population_text(const Json& population) {
+  const auto line = [](const Json& member, std::string_view remark) {
+    const auto loss = [&](const char* key) {
+      return member.at(key).is_null() ? "-" : fmt::format("{:.4f}", member[key].get<double>());
+    };
+    return fmt::format("{:>9} {:>9} {:>11} {:>8} {:>8} {:>8}{}\n", plain(member.at("candidate")),
+                       plain(member.at("weights")), percent(member.at("validation_accuracy")), loss("validation_loss"),
+                       percent(member.at("test_accuracy")), loss("test_loss"), remark);
+  };
+  const Json& winner = population.at("winner");
+  const Json& members = population.at("members");
+  std::string text =
+      row("Images", fmt::format("{} for validation and {} for the test{}", plain(population.at("validation_images")),
+                                plain(population.at("test_images")), population.at("int8") ? ", scored in int8" : ""));
+  text += row("Members",
+              members.empty() ? "none, since no population formed" : fmt::format("{}, fittest first", members.size()));
+  text += fmt::format("\n{:>9} {:>9} {:>11} {:>8} {:>8} {:>8}\n", "candidate", "weights", "validation", "loss", "test",
+                      "loss");
+  text += line(winner, "  the run's model, picked on validation");
+  for (const Json& member : members) {
+    if (member.at("candidate") != winner.at("candidate")) text += line(member, "");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string run_text(const Json& run) {
@@ -155,6 +180,7 @@ std::string report_text(const Json& comparison) {
 }
 
 std::string evaluation_text(const Json& evaluation) {
+  if (evaluation.contains("members")) return population_text(evaluation);
   constexpr std::size_t kWidestMatrix = 20;
   std::string text = row(
       "Images", fmt::format("{} (split: {}); the model was trained on about {} of them", plain(evaluation.at("images")),

@@ -174,10 +174,10 @@ NB_MODULE(_core, module) {
       return dump(train({model, paths_of(data), out, from_scratch, options_of(settings)}, observer));
     });
   });
-  module.def("evaluate", [](const Path& model, const Path& data, const std::string& split, const Settings& settings,
-                            const nb::object& listener) {
+  module.def("evaluate", [](const Path& model, const Path& data, const std::string& split, bool population,
+                            const Settings& settings, const nb::object& listener) {
     return observed(listener, [&](const Observer& observer) {
-      return dump(evaluate({model, data, split, options_of(settings)}, observer));
+      return dump(evaluate({model, data, split, options_of(settings), population}, observer));
     });
   });
   module.def("inspect", [](const Path& path, const Settings& settings, const nb::object& listener) {

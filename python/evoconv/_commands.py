@@ -89,11 +89,12 @@ def train(
     )
 
 
-def evaluate(model: PathLike, data: PathLike, *, split: str = "", **options: Any) -> dict[str, Any]:
-    """The fields of `evoconv eval`."""
-    return dict(
-        json.loads(_core.evaluate(os.fspath(model), os.fspath(data), split, core_settings(options), Listener()))
-    )
+def evaluate(
+    model: PathLike, data: PathLike = "", *, split: str = "", population: bool = False, **options: Any
+) -> dict[str, Any]:
+    """The fields of `evoconv eval`. `population` scores each member of a run's last one, on the run's own data."""
+    text = _core.evaluate(os.fspath(model), os.fspath(data), split, population, core_settings(options), Listener())
+    return dict(json.loads(text))
 
 
 def inspect(path: PathLike, **options: Any) -> dict[str, Any]:

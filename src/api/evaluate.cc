@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "api/population.h"
 #include "api/prepare.h"
 #include "api/run_folder.h"
 #include "base/arithmetic.h"
@@ -81,6 +82,9 @@ Json per_class_report(std::vector<float> logits, const std::vector<int>& labels,
 }  // namespace
 
 Json evaluate(const EvalRequest& request, const Observer& observer) {
+  if (request.population) return evaluate_population(request, observer);
+  if (request.data.empty())
+    refuse("eval needs DATA, the labelled images to score; only --population knows a run's own");
   const Model model = load_model(model_file(request.model));
   const Settings settings = settings_for(request, model);
   ReadOptions options = read_options(settings, observer);

@@ -28,6 +28,7 @@ def test_python_and_the_program_give_the_same_answers():
     np.testing.assert_allclose(rows.max(1), [answer["confidence"] for answer in answers])
     assert list(evoconv.load(run.path).predict(names)) == [answer["class"] for answer in answers]
     assert evoconv.evaluate(run.path, "photos")["accuracy"] == run.result["test_accuracy"]
+    assert evoconv.evaluate(run.path, population=True) == program("eval", run.path, "--population")
     assert evoconv.inspect("photos")["classes"] == list(run.best.classes)
     assert Path(evoconv.report([run.path], out="r.html")["report"]).exists()
     assert evoconv.train(run.path, "photos", out="more.safetensors", epochs=1).best.info == run.best.info
