@@ -1,11 +1,15 @@
-# add_layer(name USES layers... LINKS libraries...) builds src/<name> as the library evoconv_<name>.
+# add_layer(name USES layers... LINKS libraries... APART folders...) builds src/<name>, less the folders that have
+# targets of their own, as the library evoconv_<name>.
 # Its include path holds only itself and the layers that it uses, so an include against the order does not compile.
 function(add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS;APART")
   set(view ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${view}/${name} SYMBOLIC)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  foreach(folder IN LISTS arg_APART)
+    list(FILTER sources EXCLUDE REGEX "/${name}/${folder}/")
+  endforeach()
   list(TRANSFORM arg_USES PREPEND evoconv_)
   add_library(evoconv_${name} STATIC ${sources})
   target_include_directories(evoconv_${name} PUBLIC ${view})

@@ -19,6 +19,11 @@ register_operators(evoconv_evolve layered_operators evolve/layered/operators)
 
 add_layer(search USES evolve LINKS SQLiteCpp ZLIB::ZLIB PkgConfig::xxhash)
 
+add_layer(cluster USES search LINKS PkgConfig::xxhash ${CMAKE_DL_LIBS} APART mpi/plugin boinc/worker)
+optional_part(cluster EVOCONV_BOINC FILES boinc/md5.cc ABSENT boinc/no_boinc.cc LINKS OpenSSL::Crypto)
+file(GLOB boinc_texts CONFIGURE_DEPENDS cluster/boinc/templates/*)
+embed(evoconv_cluster ${boinc_texts})
+
 add_layer(readers USES data LINKS ZLIB::ZLIB)
 # libvips is loaded when an image needs it, so only its headers are used here.
 optional_part(readers EVOCONV_IMAGES FILES images/exif.cc images/jpeg.cc images/png.cc images/vips.cc
@@ -38,7 +43,7 @@ embed(evoconv_export ${c_texts} ${CMAKE_CURRENT_SOURCE_DIR}/data/fit_image.inc)
 add_layer(report USES search LINKS ZLIB::ZLIB)
 embed(evoconv_report ${CMAKE_CURRENT_SOURCE_DIR}/report/style.css)
 
-add_layer(api USES search readers export report)
+add_layer(api USES cluster readers export report)
 target_compile_definitions(evoconv_api PRIVATE EVOCONV_VERSION="${PROJECT_VERSION}")
 
 # What the program and the Python module link: it shows include/evoconv and nothing of src.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/crew.h"
 #include "api/run_folder.h"
 #include "api/run_plan.h"
 #include "api/supervisor.h"
@@ -12,7 +13,7 @@ namespace evoconv {
 class Run {
  public:
   /// The caller holds the folder's lock. All must outlive the run.
-  Run(Path folder, Store& store, const Dataset& data, const Observer& observer, const Stopwatch& clock);
+  Run(Path folder, Store& store, const Dataset& data, Crew& crew, const Observer& observer, const Stopwatch& clock);
 
   /// `task` is that of `settings`. They may give a new budget; otherwise they are the plan's, threads aside.
   Json go(RunPlan plan, Settings settings, Task task, const CustomTrainer& trainer);
@@ -27,6 +28,7 @@ class Run {
   Path folder_;
   Store& store_;
   const Dataset& data_;
+  Crew& crew_;
   const Observer& observer_;
   const Stopwatch& clock_;
   Front front_;

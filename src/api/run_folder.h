@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/files.h"
+#include "base/file_lock.h"
 #include "report/report.h"
 
 namespace evoconv {
@@ -23,17 +23,14 @@ Path latest_run_folder(const Path& data);
 /// Whether a search made this folder, however early it then stopped.
 bool is_run_folder(const Path& folder);
 
-/// The right to write a run. The system takes it back when the process ends, however it does.
+/// The right to write a run.
 class RunLock {
  public:
   /// Throws InputError if another search has it. Clears away what a killed one half wrote.
   explicit RunLock(const Path& folder);
-  RunLock(const RunLock&) = delete;
-  RunLock& operator=(const RunLock&) = delete;
-  ~RunLock();
 
  private:
-  int file_;
+  FileLock lock_;
 };
 
 /// The result as it was last written, with paths that lead to where the folder is now.

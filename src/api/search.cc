@@ -1,4 +1,6 @@
 // Starting a run, and taking one up again.
+#include <random>
+
 #include "api/run.h"
 
 namespace evoconv {
@@ -18,7 +20,7 @@ void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder
   auto stored = toml_values(resolve_stored(plan.settings, {}).toml());
   for (const auto& [key, value] : toml_values(wanted.toml())) {
     const bool is_free = key == "time" || key == "evaluations" || key == "threads" || key == "device" ||
-                         key == "job_timeout" || key == "data.mirror";
+                         key == "workers" || key == "job_timeout" || key == "data.mirror" || key.starts_with("boinc.");
     if (!is_free && stored[key] != value) {
       refuse("{} was begun with {} = {}, not {}; resume it as it is, or choose another --out", folder.string(), key,
              stored[key], value);
@@ -27,7 +29,7 @@ void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder
 }
 
 /// `budget` may change the settings' totals, given the seconds and evaluations that the run has had.
-Json continue_run(const Path& folder, const DataPaths& given, const Options& options, const CustomTrainer& trainer,
+Json continue_run(Crew& crew, const Path& folder, const DataPaths& given, const Options& options, const CustomTrainer& trainer,
                   const Observer& observer,
                   const std::function<void(Settings&, RunPlan&, const Json& progress)>& budget) {
   const Stopwatch clock;
@@ -44,8 +46,9 @@ Json continue_run(const Path& folder, const DataPaths& given, const Options& opt
     check_same_search(settings, plan, folder);
     budget(settings, plan, store.value("progress"));
     settings.check();
+    crew.adopt(settings, trainer);
     auto [data, task] = reload(plan, given, folder, settings, observer);
-    return Run(folder, store, data, observer, clock).go(std::move(plan), std::move(settings), std::move(task), trainer);
+    return Run(folder, store, data, crew, observer, clock).go(std::move(plan), std::move(settings), std::move(task), trainer);
   } catch (const Json::exception& error) {
     refuse("{} is damaged ({})", (folder / kStoreFile).string(), error.what());
   }
@@ -55,6 +58,8 @@ Json continue_run(const Path& folder, const DataPaths& given, const Options& opt
 
 Json search(const SearchRequest& request, const Observer& observer) {
   const Stopwatch clock;
+  Crew crew(request.options);
+  if (crew.is_follower()) return crew.follow(observer, request.trainer);
   Path folder = request.resume && request.out.empty() ? latest_run_folder(request.data.data) : request.out;
   const bool exists = request.resume && is_run_folder(folder);
   if (exists && (fs::exists(folder / kStoreFile) || fs::exists(folder / kBestModelFile))) {
@@ -66,13 +71,14 @@ Json search(const SearchRequest& request, const Observer& observer) {
       if (is_new) plan.grants = {asked};
       std::tie(settings.time, settings.evaluations) = is_new ? asked : Grant(stored.time, stored.evaluations);
     };
-    return continue_run(folder, request.data, request.options, request.trainer, observer, set_total);
+    return continue_run(crew, folder, request.data, request.options, request.trainer, observer, set_total);
   }
   std::optional<Model> start;
   if (!request.from.empty()) start = load_model(model_file(request.from));
   Settings settings = start ? resolve(request.options, *start) : resolve(request.options);
   if (request.data.test == "none") settings.test.share = 0;
   if (!exists) check_run_folder(request.out);
+  crew.adopt(settings, request.trainer);
   Dataset data = load_for_training(request.data, settings, start, observer);
   Task task = make_task(data, settings, start, observer);
   Task trial = task;
@@ -83,7 +89,7 @@ Json search(const SearchRequest& request, const Observer& observer) {
   const RunLock lock(folder);
   RunPlan plan{.settings = settings.toml(),
                .data_hash = hash_of(data),
-               .threads = task.threads,
+               .id = std::uint64_t{std::random_device()()} << 32 | std::random_device()(),
                .version = version(),
                .grants = {{settings.time, settings.evaluations}}};
   record_paths(plan, request.data, folder);
@@ -91,11 +97,13 @@ Json search(const SearchRequest& request, const Observer& observer) {
   if (fs::exists(folder / kStoreFile)) refuse("another search has taken {}; choose another --out", folder.string());
   Store::create(folder / kStoreFile, {.values = {{"plan", Store::pack(plan)}}});
   Store store(folder / kStoreFile);
-  return Run(folder, store, data, observer, clock)
+  return Run(folder, store, data, crew, observer, clock)
       .go(std::move(plan), std::move(settings), std::move(task), request.trainer);
 }
 
 Json resume(const ResumeRequest& request, const Observer& observer) {
+  Crew crew(request.options);
+  if (crew.is_follower()) return crew.follow(observer, request.trainer);
   if (!is_run_folder(request.run)) refuse("{} is not a run's folder", request.run.string());
   // Here a time or a count is what the run gets from now on.
   const auto add_budget = [more = budget_in(request.options)](Settings& settings, RunPlan& plan, const Json& progress) {
@@ -106,7 +114,7 @@ Json resume(const ResumeRequest& request, const Observer& observer) {
     settings.evaluations = more.second > 0 ? more.second + evaluations : 0;
     plan.grants.push_back(more);
   };
-  return continue_run(request.run, request.data, request.options, request.trainer, observer, add_budget);
+  return continue_run(crew, request.run, request.data, request.options, request.trainer, observer, add_budget);
 }
 
 }  // namespace evoconv

@@ -14,12 +14,12 @@ namespace {
 namespace fs = std::filesystem;
 
 /// A file starts with one of these for the memo, and one for the job.
-struct Extent {
+struct Part {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   std::uint64_t checksum = 0;
 };
-using Heading = std::array<Extent, 2>;
+using Heading = std::array<Part, 2>;
 
 }  // namespace
 
@@ -37,10 +37,10 @@ std::optional<Bytes> Shelf::part(JobId id, int place) const {
   const std::streamoff size = file.tellg();
   Heading heading;
   if (!file.seekg(0).read(reinterpret_cast<char*>(&heading), sizeof heading)) return std::nullopt;
-  const Extent& extent = heading.at(place);
-  Bytes bytes(std::min<std::uint64_t>(extent.size, size));
-  file.seekg(static_cast<std::streamoff>(extent.offset)).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
-  if (!file || XXH3_64bits(bytes.data(), bytes.size()) != extent.checksum) return std::nullopt;
+  const Part& wanted = heading.at(place);
+  Bytes bytes(std::min<std::uint64_t>(wanted.size, size));
+  file.seekg(static_cast<std::streamoff>(wanted.offset)).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
+  if (!file || XXH3_64bits(bytes.data(), bytes.size()) != wanted.checksum) return std::nullopt;
   return bytes;
 }
 

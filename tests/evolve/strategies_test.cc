@@ -145,7 +145,7 @@ TEST(Exact, StartsMinimalAndFillsThePopulationWithoutWaiting) {
   for (int i = 0; i < 30; ++i) ASSERT_TRUE(std::holds_alternative<Order>(strategy->ask({})));
   const Json population = strategy->save().at("population");
   ASSERT_EQ(population.size(), 6);
-  for (const Json& member : population) EXPECT_EQ(member.at("fitness"), kUnfit);
+  for (const Json& member : population) EXPECT_EQ(member.get<Member>().fitness, kUnfit);
 }
 
 TEST(Exact, ChildrenInheritTrainedWeightsUnlessThatIsOff) {
@@ -179,10 +179,10 @@ TEST(Exact, GenomesStayNearTheSizeOfWhatTheyExpress) {
   Driver search{exact_search(settings, small_task(0, {.weights = 1500})), 600};
   search.run(600);
   const Json state = search.strategy->save();
-  for (const Json& member : state.at("population")) {
-    const Genome genome = member.at("genome");
+  for (const Member& member : state.at("population").get<std::vector<Member>>()) {
+    const Genome& genome = member.genome;
     EXPECT_LE(genome.edges.size(), expressed(genome).value_or(Genome()).edges.size() + 50);
-    EXPECT_LE(member.at("weights").size(), genome.edges.size() + 4 * genome.nodes.size());
+    EXPECT_LE(member.weights.size(), genome.edges.size() + 4 * genome.nodes.size());
   }
 }
 
