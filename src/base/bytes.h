@@ -174,7 +174,10 @@ class ByteReader {
 Bytes to_bytes(const auto&... values) {
   std::size_t size = 0;
   ByteWriter([&](const void* /*data*/, std::size_t more) { size += more; })(values...);
-  Bytes bytes(size);
+  constexpr std::size_t kRoomForAChecksum = 16;
+  Bytes bytes;
+  bytes.reserve(size + kRoomForAChecksum);
+  bytes.resize(size);
   ByteWriter([next = bytes.data()](const void* data, std::size_t more) mutable {
     std::memcpy(next, data, more);
     next += more;

@@ -46,6 +46,7 @@ Network Child::network() const {
 
 Network Child::take_network() {
   const WeightLayout layout(graph);
+  if (member.weights.size() == layout.slots().size()) return {graph, std::exchange(member.weights, {})};
   Network result{graph, {}};
   for (const Slot& slot : layout.slots()) result.weights.insert(member.weights.extract(slot.key));
   return result;
@@ -162,22 +163,43 @@ std::optional<Child> Breeder::finish(Member child, std::span<const Member* const
   for (const Member* parent : parents) {
     if (demands_change && lower(parent->genome) == graph) return std::nullopt;
     child.parents.push_back(parent->id);
-    if (settings_.inherit_weights) child.weights.insert(parent->weights.begin(), parent->weights.end());
   }
-  for (const auto& [ancestor, heir] : heirs) space_.bequeath(child.weights, ancestor, heir);
-  forget_dormant(child);
-  return with_weights({std::move(child), std::move(*graph)}, random);
+  forget_dormant(child.genome);
+  Child made{std::move(child), std::move(*graph)};
+  if (!settings_.inherit_weights) return with_weights(std::move(made), random);
+  if (!hands_on_dormant_weights && parents.size() == 1 && heirs.empty()) {
+    made.member.weights = space_.inherit(made.graph, parents[0]->weights, random);
+    return made;
+  }
+  made.member.weights = estate(made, parents, heirs);
+  return with_weights(std::move(made), random);
+}
+
+/// The parents' weights that the child has a use for; the first parent's, where both have them.
+Weights Breeder::estate(const Child& child, std::span<const Member* const> parents,
+                        std::span<const std::pair<Id, Id>> heirs) const {
+  const Genome wanted = hands_on_dormant_weights ? child.member.genome : expressed(child.member.genome).value_or(Genome());
+  const auto is_ancestor = [&](const WeightKey& key) {
+    return std::ranges::find(heirs, space_.gene_of(key.id), &std::pair<Id, Id>::first) != heirs.end();
+  };
+  Weights estate;
+  for (const Member* parent : parents) {
+    for (const auto& [key, tensor] : parent->weights) {
+      if (has_gene_of(wanted, key) || is_ancestor(key)) estate.try_emplace(estate.end(), key, tensor);
+    }
+  }
+  for (const auto& [ancestor, heir] : heirs) space_.bequeath(estate, ancestor, heir);
+  if (!heirs.empty()) std::erase_if(estate, [&](const auto& entry) { return !has_gene_of(wanted, entry.first); });
+  return estate;
 }
 
 /// Crossover hands on every gene of both parents, so without this genomes would grow for as long as a search lasts.
-void Breeder::forget_dormant(Member& member) const {
+void Breeder::forget_dormant(Genome& genome) const {
   constexpr double kAlwaysKept = 50;
-  Genome& genome = member.genome;
   const Genome active = expressed(genome).value_or(genome);
   forget_dormant_genes(
       genome, active,
       static_cast<std::size_t>(kAlwaysKept + settings_.dormant_ratio * static_cast<double>(active.edges.size())));
-  std::erase_if(member.weights, [&](const auto& entry) { return !has_gene_of(genome, entry.first); });
 }
 
 bool Breeder::has_gene_of(const Genome& genome, const WeightKey& key) const {

@@ -78,13 +78,17 @@ class Breeder {
   std::vector<double> weights;  ///< of the operators
   /// Whether a child must differ from its parents in the genes that it expresses.
   bool demands_change = false;
+  /// Whether a child takes along the weights of its unexpressed genes, which may be most of them.
+  bool hands_on_dormant_weights = true;
 
  private:
   std::optional<Child> try_mutation(const Member& parent, Random& random);
   [[nodiscard]] std::optional<Child> try_crossover(const Member& fitter, const Member& other, Random& random) const;
   [[nodiscard]] std::optional<Child> finish(Member child, std::span<const Member* const> parents,
                                             std::span<const std::pair<Id, Id>> heirs, Random& random) const;
-  void forget_dormant(Member& member) const;
+  void forget_dormant(Genome& genome) const;
+  [[nodiscard]] Weights estate(const Child& child, std::span<const Member* const> parents,
+                               std::span<const std::pair<Id, Id>> heirs) const;
   [[nodiscard]] bool has_gene_of(const Genome& genome, const WeightKey& key) const;
   [[nodiscard]] Child with_weights(Child child, Random& random) const;
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const;

@@ -1,8 +1,8 @@
 #include "evolve/genome.h"
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_set>
+#include <utility>
 
 #include "base/error.h"
 
@@ -46,31 +46,44 @@ void Genome::switch_node(Id innovation, bool enabled) {
 }
 
 std::optional<Genome> expressed(const Genome& genome) {
-  std::vector<std::pair<double, const EdgeGene*>> edges;  // by the depth of the source
+  struct Arc {
+    const EdgeGene* gene;
+    std::ptrdiff_t from;
+    std::ptrdiff_t to;
+  };
+  const std::vector<NodeGene>& nodes = genome.nodes;
+  std::vector<Arc> arcs;
+  arcs.reserve(genome.edges.size());
   for (const EdgeGene& edge : genome.edges) {
-    const NodeGene& source = genome.node(edge.from);
-    if (edge.enabled && source.enabled && genome.node(edge.to).enabled) edges.emplace_back(source.depth, &edge);
+    if (!edge.enabled) continue;
+    const Arc arc{&edge, &genome.node(edge.from) - nodes.data(), &genome.node(edge.to) - nodes.data()};
+    if (nodes[arc.from].enabled && nodes[arc.to].enabled) arcs.push_back(arc);
   }
-  std::ranges::sort(edges);
 
-  std::unordered_set<Id> fed;
-  std::unordered_set<Id> heard;
-  for (const NodeGene& node : genome.nodes) {
-    if (node.role != Role::hidden) (node.role == Role::input ? fed : heard).insert(node.innovation);
-  }
-  for (const auto& [depth, edge] : edges) {
-    if (fed.contains(edge->from)) fed.insert(edge->to);
-  }
+  // The nodes that those of one role lead to, along the arcs or against them.
+  const auto reached = [&](Role role, std::ptrdiff_t Arc::* tail, std::ptrdiff_t Arc::* head) {
+    std::vector<char> marks(nodes.size());
+    for (std::size_t i = 0; i < nodes.size(); ++i) marks[i] = static_cast<char>(nodes[i].role == role);
+    for (bool has_grown = true; std::exchange(has_grown, false);) {
+      for (const Arc& arc : arcs) {
+        if (marks[arc.*tail] <= marks[arc.*head]) continue;
+        marks[arc.*head] = 1;
+        has_grown = true;
+      }
+    }
+    return marks;
+  };
+  const std::vector<char> fed = reached(Role::input, &Arc::from, &Arc::to);
+  const std::vector<char> heard = reached(Role::output, &Arc::to, &Arc::from);
+
   Genome active;
-  for (const auto& [depth, edge] : std::views::reverse(edges)) {
-    if (!fed.contains(edge->from) || !heard.contains(edge->to)) continue;
-    heard.insert(edge->from);
-    active.edges.push_back(*edge);
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes[i].role == Role::output && fed[i] == 0) return std::nullopt;
+    if (nodes[i].role == Role::input || (fed[i] != 0 && heard[i] != 0)) active.nodes.push_back(nodes[i]);
   }
-  std::ranges::sort(active.edges, {}, &EdgeGene::innovation);
-  for (const NodeGene& node : genome.nodes) {
-    if (node.role == Role::output && !fed.contains(node.innovation)) return std::nullopt;
-    if (node.role == Role::input || heard.contains(node.innovation)) active.nodes.push_back(node);
+  active.edges.reserve(arcs.size());
+  for (const Arc& arc : arcs) {
+    if (fed[arc.from] != 0 && heard[arc.to] != 0) active.edges.push_back(*arc.gene);
   }
   return active;
 }

@@ -19,15 +19,19 @@ std::int64_t edge_macs(const Graph& graph, const Edge& edge) {
   return positions * conv->kernel.area() * (source.channels / conv->groups) * target.channels;
 }
 
+std::int64_t training_flops(const Graph& graph) {
+  std::int64_t flops = 0;
+  for (const Edge& edge : graph.edges)
+    flops += edge_macs(graph, edge) * (graph.nodes[edge.from].role == Role::input ? 4 : 6);
+  return flops;
+}
+
 Cost cost_of(const Graph& graph) {
   Cost cost;
   const WeightLayout layout(graph);
   for (const Slot& slot : layout.slots()) cost.weights += is_statistic(slot.key.kind) ? 0 : slot.size;
-  for (const Edge& edge : graph.edges) {
-    const std::int64_t macs = edge_macs(graph, edge);
-    cost.macs += macs;
-    cost.training_flops += macs * (graph.nodes[edge.from].role == Role::input ? 4 : 6);
-  }
+  for (const Edge& edge : graph.edges) cost.macs += edge_macs(graph, edge);
+  cost.training_flops = training_flops(graph);
   return cost;
 }
 

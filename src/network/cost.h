@@ -20,6 +20,9 @@ std::int64_t edge_macs(const Graph& graph, const Edge& edge);
 
 Cost cost_of(const Graph& graph);
 
+/// That one field of it, which is quicker to find.
+std::int64_t training_flops(const Graph& graph);
+
 /// Zero means no limit.
 struct SizeLimits {
   std::int64_t weights = 0;

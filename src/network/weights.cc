@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -41,6 +42,7 @@ Tensor draw(const Slot& slot, double fan_in, Random& random) {
 std::string WeightKey::name() const { return fmt::format("{}.{}", name_of(kind), id); }
 
 WeightLayout::WeightLayout(const Graph& graph) {
+  slots_.reserve(graph.edges.size() + 4 * graph.nodes.size());
   for (const Edge& edge : graph.edges) {
     if (const Convolution* conv = edge.convolution()) {
       const int inputs = graph.source(edge).channels / conv->groups;
@@ -62,14 +64,23 @@ WeightLayout::WeightLayout(const Graph& graph) {
 }
 
 void WeightLayout::add(WeightKey key, std::vector<int> shape, int node) {
-  const auto [known, is_new] = index_.try_emplace(key, slots_.size());
-  if (!is_new) {
+  auto& ids = index_[key.kind];
+  const auto known = std::ranges::lower_bound(ids, std::pair(key.id, std::size_t{0}));
+  if (known != ids.end() && known->first == key.id) {
     if (slots_[known->second].shape != shape) refuse("the edges that share {} differ in shape", key.name());
     return;
   }
+  ids.emplace(known, key.id, slots_.size());
   const auto size = std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies<>());
   slots_.push_back({key, std::move(shape), size_, size, node});
   size_ += size;
+}
+
+std::int64_t WeightLayout::offset(WeightKind kind, Id id) const {
+  const auto& ids = index_.at(kind);
+  const auto found = std::ranges::lower_bound(ids, std::pair(id, std::size_t{0}));
+  if (found == ids.end() || found->first != id) fail("the network has no tensor {}", WeightKey{kind, id}.name());
+  return slots_[found->second].offset;
 }
 
 std::vector<float> WeightLayout::flatten(const Weights& weights) const {
@@ -101,7 +112,7 @@ Weights initialise(const Graph& graph, Random& random, const Weights& inherited)
   for (const Slot& slot : layout.slots()) {
     const auto old = inherited.find(slot.key);
     const bool fits = old != inherited.end() && old->second.shape == slot.shape;
-    weights[slot.key] = fits ? old->second : draw(slot, fan_in[slot.node], random);
+    weights.emplace_hint(weights.end(), slot.key, fits ? old->second : draw(slot, fan_in[slot.node], random));
   }
   return weights;
 }

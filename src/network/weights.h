@@ -63,7 +63,7 @@ class WeightLayout {
 
   [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
   [[nodiscard]] std::int64_t size() const { return size_; }
-  [[nodiscard]] std::int64_t offset(WeightKind kind, Id id) const { return slots_[index_.at({kind, id})].offset; }
+  [[nodiscard]] std::int64_t offset(WeightKind kind, Id id) const;
 
   /// Throws InputError if a tensor is missing or has another shape. Extra tensors are ignored.
   [[nodiscard]] std::vector<float> flatten(const Weights& weights) const;
@@ -73,7 +73,7 @@ class WeightLayout {
   void add(WeightKey key, std::vector<int> shape, int node);
 
   std::vector<Slot> slots_;
-  std::map<WeightKey, std::size_t> index_;
+  std::map<WeightKind, std::vector<std::pair<Id, std::size_t>>> index_;  ///< each list sorted
   std::int64_t size_ = 0;
 };
 

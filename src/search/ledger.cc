@@ -37,7 +37,7 @@ std::optional<Job> Ledger::ask(const Budget& budget) {
   if (order == nullptr) return std::nullopt;
 
   Job& job = order->job;
-  Flight flight{asks_++, order->is_evaluation, job.threads, job.begin, cost_of(job.network.graph).training_flops};
+  Flight flight{asks_++, order->is_evaluation, job.threads, job.begin, training_flops(job.network.graph)};
   if (shelf_ && flights_.size() >= kJobsInMemory) {
     const Bytes memo = strategy_.put_aside(job.id);
     if (!is_replaying_) shelf_->put(job, memo);

@@ -107,7 +107,9 @@ class Search {
 
   void ask_while_possible() {
     if (flights_.empty()) is_waiting_ = false;
-    while (may_ask()) {
+    // Thousands of idle workers must not keep results waiting. An ordered run fills its window first, as it must.
+    constexpr int kAsksInARow = 4;
+    for (int asks = 0; may_ask() && (is_ordered() || asks < kAsksInARow); ++asks) {
       std::optional<Job> job = ledger_.ask({std::max(seconds_left(), 0.0), evaluations_left(), free_threads()});
       is_waiting_ = !job;
       if (job) submit(std::move(*job));
@@ -136,7 +138,8 @@ class Search {
   }
 
   void receive() {
-    std::optional<Result> result = workers_.wait(is_stopping() ? kTick : std::clamp(seconds_left(), 0.0, kTick));
+    const double patience = is_stopping() ? kTick : std::clamp(seconds_left(), 0.0, kTick);
+    std::optional<Result> result = workers_.wait(may_ask() ? 0 : patience);
     if (!result) return;
     stops_.erase(result->id);
     if (result->validation) {

@@ -78,7 +78,7 @@ def test_every_strategy_searches_in_one_project_at_once(project, generate):
 
 
 def test_a_killed_worker_goes_on_from_its_checkpoint(project, generate):
-    generate("run", "--strategy", "exact", "--evaluations", 1, "--set", "exact.epochs=30000")
+    generate("run", "--strategy", "exact", "--evaluations", 1, "--set", "exact.epochs=100000")
     work = wait_for(project.fetch)
     whole = train(project, work).read_bytes()
     project.upload(work["name"]).unlink()

@@ -29,11 +29,10 @@ Post::Post(Project project, std::uint64_t search)
   if (!lock_.is_held()) refuse("a copy of this run is already at work in {}", project_.root().string());
 }
 
-std::optional<std::string> Post::send(const Job& job) {
-  const Bytes file = job_file(job);
-  const WorkName name{search_, job.id, checksum(file), sending_};
-  awaited_[job.id] = name.checksum;
-  const Path mark = project_.awaited(search_) / Project::entry(job.id, name.checksum);
+std::optional<std::string> Post::send(JobId id, ByteView file) {
+  const WorkName name{search_, id, checksum(file), sending_};
+  awaited_[id] = name.checksum;
+  const Path mark = project_.awaited(search_) / Project::entry(id, name.checksum);
   if (fs::exists(mark)) return std::nullopt;
   const Path download = project_.download(name.text());
   fs::create_directory(download.parent_path());

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "base/bytes.h"
 #include "base/file_lock.h"
 #include "cluster/boinc/project.h"
 
@@ -15,7 +16,7 @@ class Post {
   Post(Project project, std::uint64_t search);
 
   /// Puts the job in the download folder and returns its workunit's name, unless it was sent before a stop.
-  std::optional<std::string> send(const Job& job);
+  std::optional<std::string> send(JobId id, ByteView file);
 
   struct Arrival {
     JobId id = 0;

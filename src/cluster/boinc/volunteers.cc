@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "cluster/boinc/post.h"
+#include "cluster/boinc/work_files.h"
 #include "network/cost.h"
 #include "search/thread_workers.h"
 
@@ -14,11 +15,10 @@ namespace evoconv::boinc {
 namespace {
 
 /// An upper estimate: each map and its gradient a few times over, and the weights with the optimiser's state.
-double training_bytes(const Job& job) {
+double training_bytes(const Job& job, std::size_t file_size) {
   double values = 0;
   for (const Node& node : job.network.graph.nodes) values += static_cast<double>(node.shape.size()) * job.recipe.batch;
-  for (const auto& [key, tensor] : job.network.weights) values += 4 * static_cast<double>(tensor.values.size());
-  return 6 * sizeof(float) * values;
+  return 6 * (sizeof(float) * values + 4 * static_cast<double>(file_size));
 }
 
 double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
@@ -41,14 +41,15 @@ class Volunteers final : public Workers {
 
   void submit(Job job) override {
     deadlines_.emplace_back(now() + kDeadlinesToGiveUp * settings_.deadline, job.id);
-    std::optional<std::string> name = post_.send(job);
+    const Bytes file = job_file(job);
+    std::optional<std::string> name = post_.send(job.id, file);
     if (!name) return;
     const double flops =
-        static_cast<double>(job.end - job.begin) * static_cast<double>(cost_of(job.network.graph).training_flops);
+        static_cast<double>(job.end - job.begin) * static_cast<double>(training_flops(job.network.graph));
     batch_.names.push_back(std::move(*name));
     batch_.flops += flops;
     batch_.most_flops = std::max(batch_.most_flops, flops);
-    batch_.most_bytes = std::max(batch_.most_bytes, training_bytes(job));
+    batch_.most_bytes = std::max(batch_.most_bytes, training_bytes(job, file.size()));
     batch_jobs_.push_back(job.id);
     --room_;
     if (count_of(batch_jobs_) >= kLargestBatch) enqueue_batch();
@@ -60,7 +61,7 @@ class Volunteers final : public Workers {
   }
 
   std::optional<Result> wait(double seconds) override {
-    enqueue_batch();
+    if (now() >= next_count_ || (seconds > 0 && scoring_.empty())) enqueue_batch();
     if (now() >= next_count_) count_the_queue();
     for (; !deadlines_.empty() && deadlines_.front().first < now(); deadlines_.pop_front())
       give_up(deadlines_.front().second);

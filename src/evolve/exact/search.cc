@@ -155,6 +155,7 @@ class ExactSearch final : public Strategy {
 
   Order evolve(const Budget& budget) {
     state_.sweep.advance(breeder_.innovations, population_, oldest_job(), state_.next_id);
+    breeder_.hands_on_dormant_weights = state_.aside.empty();
     const JobId id = state_.next_id++;
     Random random(task_.seed, Stream::breeding, id);
     const Scale& scale = state_.scale;
@@ -204,14 +205,15 @@ class ExactSearch final : public Strategy {
   std::optional<Candidate> admit(Result result) {
     Child child = std::move(state_.pending.at(result.id));
     state_.pending.erase(result.id);
-    const bool was_aside = state_.aside.erase(result.id) > 0;
+    const bool is_crowded = !state_.aside.empty();
+    state_.aside.erase(result.id);
     ++state_.results;
     Member& member = child.member;
     if (result.validation) member.fitness = result.validation->fitness(task_.metric);
     bool inserted = false;
     if (result.validation && population_.has_room_for(member.fitness)) {
       child.learn(result.weights);
-      if (was_aside) breeder_.fill_from_kin(member, population_.members());
+      if (is_crowded) breeder_.fill_from_kin(member, population_.members());
       inserted = insert({member.id, member.genome, std::move(member.weights), member.fitness, member.origin,
                          member.parents, member.hyperparameters});
     }

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "evolve/operator.h"
 
 namespace evoconv {
@@ -7,14 +5,17 @@ namespace {
 
 bool add_edge(Mutation& mutation) {
   const Genome& genome = mutation.genome;
-  std::set<std::pair<Id, Id>> taken;
-  for (const EdgeGene& edge : genome.edges) taken.emplace(edge.from, edge.to);
+  const std::vector<NodeGene>& nodes = genome.nodes;
+  const auto place = [&](const NodeGene& source, const NodeGene& target) {
+    return (&source - nodes.data()) * std::ssize(nodes) + (&target - nodes.data());
+  };
+  std::vector<bool> taken(nodes.size() * nodes.size());
+  for (const EdgeGene& edge : genome.edges) taken[place(genome.node(edge.from), genome.node(edge.to))] = true;
   std::vector<std::pair<Id, Id>> open;
-  for (const NodeGene& source : genome.nodes) {
-    for (const NodeGene& target : genome.nodes) {
-      const std::pair ends(source.innovation, target.innovation);
-      if (source.enabled && target.enabled && source.depth < target.depth && !taken.contains(ends))
-        open.push_back(ends);
+  for (const NodeGene& source : nodes) {
+    for (const NodeGene& target : nodes) {
+      if (source.enabled && target.enabled && source.depth < target.depth && !taken[place(source, target)])
+        open.emplace_back(source.innovation, target.innovation);
     }
   }
   if (open.empty()) return false;
