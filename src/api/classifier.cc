@@ -29,8 +29,7 @@ std::map<std::string, std::string> exported_files(const Model& model, const Path
   const std::string name = file.filename().string();
   if (kind == ".c") return c_files(model, file.stem().string(), in_int8);
   if (kind == ".onnx") return {{name, onnx_file(model, in_int8)}};
-  if (kind == ".dot") return {{name, to_dot(diagrams_of(model))}};
-  if (kind == ".svg") return {{name, to_svg(diagrams_of(model))}};
+  if (const auto drawing = drawing_of(model, kind)) return {{name, *drawing}};
   if (kind == ".safetensors") return {{name, encode_model(model)}};
   refuse("cannot export to {}: the name must end in .onnx, .c, .safetensors, .dot or .svg", file.string());
 }

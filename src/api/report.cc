@@ -24,9 +24,8 @@ Model structure_of(const RunView& run, const Path& folder, std::int64_t candidat
 std::string render(const ReportRequest& request, const std::vector<RunView>& runs, const Json& comparison,
                    const std::string& kind) {
   if (kind == ".html" || kind == ".htm") return runs.size() > 1 ? comparison_page(runs, comparison) : run_page(runs[0]);
-  if (kind != ".csv" && kind != ".dot" && kind != ".svg" && kind != ".json")
-    refuse("--out must end in .html, .csv, .dot, .svg or .json, not '{}'", kind);
-  if (runs.size() > 1) refuse("a {} file is of one run; give one, or write .html", kind);
+  if (runs.size() > 1)
+    refuse("only an .html file compares runs, and --out ends in '{}'; give one run, or write .html", kind);
   if (kind == ".csv") {
     if (std::filesystem::exists(request.out) && !read_file(request.out).starts_with(history_csv({})))
       check_new_file(request.out);
@@ -34,8 +33,8 @@ std::string render(const ReportRequest& request, const std::vector<RunView>& run
   }
   const Model model = request.candidate ? structure_of(runs[0], request.runs[0], *request.candidate) : runs[0].model;
   if (kind == ".json") return shape_json(model.network.graph).dump() + "\n";
-  const std::vector<Diagram> diagrams = diagrams_of(model);
-  return kind == ".dot" ? to_dot(diagrams) : to_svg(diagrams);
+  if (auto drawing = drawing_of(model, kind)) return std::move(*drawing);
+  refuse("--out must end in .html, .csv, .dot, .svg or .json, not '{}'", kind);
 }
 
 }  // namespace

@@ -12,6 +12,9 @@ Ranges calibrate(const Network& network, const Dataset& data, int threads);
 /// A node's bytes stand for (byte - zero) * step. Each channel has its own step, which costs nothing, since the next
 /// filter takes it in.
 struct Grid {
+  static constexpr int kLowest = -128;
+  static constexpr int kHighest = 127;
+
   int zero = 0;
   std::vector<double> steps;
 };

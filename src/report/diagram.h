@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,5 +41,8 @@ std::string to_dot(const std::vector<Diagram>& diagrams);
 
 /// One image, with the diagrams below each other. Laying out hundreds of nodes takes milliseconds.
 std::string to_svg(const std::vector<Diagram>& diagrams);
+
+/// The model as a file with this extension, if that is ".dot" or ".svg".
+std::optional<std::string> drawing_of(const Model& model, std::string_view extension);
 
 }  // namespace evoconv

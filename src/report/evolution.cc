@@ -8,6 +8,7 @@
 #include "report/charts.h"
 #include "report/markup.h"
 #include "report/report.h"
+#include "report/statistics.h"
 
 namespace evoconv {
 namespace {
@@ -28,9 +29,7 @@ std::string population_chart(std::span<const Record> history, const Index& index
     }
     if (values.empty()) continue;
     const auto [low, high] = std::ranges::minmax(values);
-    double mean = 0;
-    for (const double value : values) mean += value / count_of(values);
-    series.points.push_back({static_cast<double>(history[i].evaluations), mean, low, high});
+    series.points.push_back({static_cast<double>(history[i].evaluations), mean_of(values), low, high});
   }
   return series.points.empty() ? "" : line_chart(title, {"evaluations"}, y, {series});
 }

@@ -40,6 +40,13 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
   return html + "</table></div>\n";
 }
 
+std::string warning_paragraphs(const std::vector<std::string>& warnings) {
+  std::string html;
+  for (const std::string& warning : warnings)
+    html += fmt::format(R"(<p class="warning">Warning: {}.</p>)", escaped(warning));
+  return html;
+}
+
 std::string page(std::string_view title, std::string_view body) {
   return fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">

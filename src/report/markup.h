@@ -20,6 +20,8 @@ std::string brief(double value);
 /// A table whose first row is its head. The cells are markup already.
 std::string table(const std::vector<std::vector<std::string>>& rows);
 
+std::string warning_paragraphs(const std::vector<std::string>& warnings);
+
 /// A whole page around `body`, with the one style sheet.
 std::string page(std::string_view title, std::string_view body);
 

@@ -55,10 +55,7 @@ std::string headline(const RunView& run) {
            fmt::format(
                "{} evaluation(s){}.", result.at("evaluations").get<std::int64_t>(),
                result.contains("training_flops") ? ", " + brief(result["training_flops"]) + "FLOP of training" : ""));
-  html += "</div>\n";
-  for (const Json& warning : result.value("warnings", Json::array()))
-    html += fmt::format(R"(<p class="warning">Warning: {}.</p>)", escaped(warning.get<std::string>()));
-  return html;
+  return html + "</div>\n" + warning_paragraphs(result.value("warnings", Json::array()));
 }
 
 std::string front_section(const Json& front) {
