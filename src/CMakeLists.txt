@@ -21,8 +21,8 @@ add_layer(search USES evolve LINKS SQLiteCpp ZLIB::ZLIB PkgConfig::xxhash)
 
 add_layer(readers USES data LINKS ZLIB::ZLIB)
 # libvips is loaded when an image needs it, so only its headers are used here.
-optional_part(readers EVOCONV_IMAGES FILES images/exif.cc images/jpeg.cc images/png.cc images/vips.cc
-  ABSENT images/no_images.cc
+optional_part(readers EVOCONV_IMAGES FILES images/exif.cc images/jpeg.cc images/png.cc images/tiff_colours.cc
+  images/vips.cc ABSENT images/no_images.cc
   LINKS PkgConfig::exif PkgConfig::spng PkgConfig::turbojpeg ${CMAKE_DL_LIBS} INCLUDES ${vips_INCLUDE_DIRS})
 optional_part(readers EVOCONV_ARCHIVES FILES files/archive.cc files/archive_reader.cc ABSENT files/no_archives.cc
   LINKS LibArchive::LibArchive)

@@ -77,24 +77,29 @@ Preparer preparer_of(const Model& model, const Settings& settings) {
 
 std::string skip_note(const SkippedFile& file) { return fmt::format("Skipped {}: {}", file.path, file.reason); }
 
-void complete_splits(Dataset& data, const Settings& settings, bool wants_test) {
+Groups complete_splits(Dataset& data, const Settings& settings, bool wants_test) {
   if (!wants_test) data[Split::test].clear();
   const bool lacks_test = wants_test && data[Split::test].empty();
   const bool lacks_validation = data[Split::validation].empty();
-  if (lacks_test || lacks_validation) {
-    const Groups groups = find_groups(data, data[Split::train]);
-    data.warnings.insert(data.warnings.end(), groups.warnings.begin(), groups.warnings.end());
-    // A rare class needs validation images more than test images.
-    if (lacks_test) hold_out(data, Split::test, settings.test, groups, lacks_validation ? 2 : 1);
-    if (lacks_validation) hold_out(data, Split::validation, settings.validation_holdout(), groups);
-  }
+  Groups groups;
+  if (lacks_test || lacks_validation) groups = find_groups(data, data[Split::train], settings.thread_count());
+  data.warnings.insert(data.warnings.end(), groups.warnings.begin(), groups.warnings.end());
+  // A rare class needs validation images more than test images.
+  if (lacks_test) hold_out(data, Split::test, settings.test, groups, lacks_validation ? 2 : 1);
+  if (lacks_validation) hold_out(data, Split::validation, settings.validation_holdout(), groups);
   interleave_classes(data, Split::validation);
+  return groups;
 }
 
 Duplicates complete_and_check(Dataset& data, const Settings& settings, bool wants_test) {
   const std::array is_given{false, !data[Split::validation].empty(), wants_test && !data[Split::test].empty()};
-  complete_splits(data, settings, wants_test);
-  Duplicates found{count_copies_of_training(data), count_relatives_of_training(data)};
+  Groups groups = complete_splits(data, settings, wants_test);
+  if (is_given[1] || is_given[2]) {
+    std::vector<int> all;
+    for (const Split split : kSplits) all.insert(all.end(), data[split].begin(), data[split].end());
+    groups = find_groups(data, all, settings.thread_count());
+  }
+  Duplicates found{count_shared_with_training(data, groups.copies), count_shared_with_training(data, groups.relatives)};
   for (const Split split : {Split::validation, Split::test}) {
     const int at = static_cast<int>(split);
     const int copies = found.copies[at];

@@ -17,8 +17,8 @@ Preparer preparer_of(const Model& model, const Settings& settings);
 
 std::string skip_note(const SkippedFile& file);
 
-/// Holds out the splits that the data lacks.
-void complete_splits(Dataset& data, const Settings& settings, bool wants_test = true);
+/// Holds out the splits that the data lacks. If it lacks any, returns the groups among its former training images.
+Groups complete_splits(Dataset& data, const Settings& settings, bool wants_test = true);
 
 /// By split, the images that repeat a training image.
 struct Duplicates {

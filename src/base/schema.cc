@@ -132,12 +132,10 @@ void Schema::add_choice(std::string key, const std::vector<std::string>& names, 
 }
 
 const Schema::Setting& Schema::find(std::string_view key) const {
+  if (const auto known = std::ranges::find(settings_, key, &Setting::key); known != settings_.end()) return *known;
   const auto nearest =
       std::ranges::min_element(settings_, {}, [&](const Setting& known) { return typing_distance(key, known.key); });
-  if (nearest->key != key) {
-    refuse("unknown setting '{}'; did you mean '{}'? `evoconv settings` lists them all", key, nearest->key);
-  }
-  return *nearest;
+  refuse("unknown setting '{}'; did you mean '{}'? `evoconv settings` lists them all", key, nearest->key);
 }
 
 }  // namespace evoconv

@@ -15,9 +15,10 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+  const auto is_space = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::vector<std::string_view> split_text(std::string_view text, std::string_view separators) {
@@ -44,8 +45,10 @@ bool natural_less(std::string_view first, std::string_view second) {
 }
 
 std::string csv_field(std::string_view text) {
-  const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !parse_number<std::int64_t>(text);
-  if (!is_formula && text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
+  // This runs for every row of a table, and find_first_of would call memchr for every letter.
+  const auto holds = [&](char letter) { return text.find(letter) != std::string_view::npos; };
+  const bool is_formula = text.substr(0, 1).find_first_of("=+-@\t\r") == 0 && !parse_number<std::int64_t>(text);
+  if (!is_formula && !holds(',') && !holds('"') && !holds('\r') && !holds('\n')) return std::string(text);
   std::string quoted = is_formula ? "\"'" : "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';

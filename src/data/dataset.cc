@@ -1,21 +1,24 @@
 #include "data/dataset.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/arithmetic.h"
+#include "data/hash.h"
+#include "data/unicode.h"
 
 namespace evoconv {
 namespace {
 
 /// The place of each of `names` in `classes`, which gains those that it lacks.
 std::vector<int> places_in(std::vector<std::string>& classes, const std::vector<std::string>& names) {
+  std::map<std::string, int> known;
+  for (int place = 0; place < count_of(classes); ++place) known.try_emplace(composed(classes[place]), place);
   std::vector<int> places;
   for (const std::string& name : names) {
-    places.push_back(static_cast<int>(std::ranges::find(classes, name) - classes.begin()));
+    places.push_back(known.try_emplace(composed(name), count_of(classes)).first->second);
     if (places.back() == count_of(classes)) classes.push_back(name);
   }
   return places;
@@ -25,14 +28,13 @@ std::vector<int> places_in(std::vector<std::string>& classes, const std::vector<
 
 Fingerprint fingerprint_of(std::span<const std::uint8_t> bytes) {
   Fingerprint fingerprint;
-  for (std::size_t salt = 0; salt < fingerprint.size(); ++salt) {
-    fingerprint[salt] = XXH3_64bits_withSeed(bytes.data(), bytes.size(), salt);
-  }
+  for (int salt = 0; salt < count_of(fingerprint); ++salt) fingerprint[salt] = hash_bytes(bytes, salt);
   return fingerprint;
 }
 
 std::uint64_t Dataset::hash(int index, Split salt) const {
-  return (fingerprints.empty() ? fingerprint_of(images.image(index)) : fingerprints[index])[static_cast<int>(salt)];
+  const auto place = static_cast<int>(salt);
+  return fingerprints.empty() ? hash_bytes(images.image(index), place) : fingerprints[index][place];
 }
 
 std::vector<int> Dataset::all_images() const {

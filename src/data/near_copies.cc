@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "base/arithmetic.h"
 #include "base/random.h"
@@ -11,49 +12,96 @@ namespace {
 
 constexpr int kSide = 8;
 constexpr int kCells = kSide * kSide;
-using Thumbnail = std::array<std::uint8_t, kCells>;
+/// One cache line.
+struct alignas(kCells) Thumbnail : std::array<std::uint8_t, kCells> {};
+
+constexpr int kTables = 5;
+constexpr int kPlanes = 20;
+/// For each table, a bit for the side of each plane.
+using Keys = std::array<std::uint32_t, kTables>;
 
 // Squared distances, as shares of that between two unrelated images of the class.
 constexpr double kNearThumbnail = 0.1 * 0.1;
 constexpr double kNearImage = 0.14 * 0.14;
 constexpr double kNextFrame = 0.4 * 0.4;
 
-Thumbnail thumbnail_of(std::span<const std::uint8_t> image, const Shape& shape, std::vector<std::uint32_t>& sums) {
-  const auto span_of = [](int cell, int side) {
+/// The rows or columns of a cell. In an image smaller than a thumbnail, cells share them.
+struct Band {
+  int begin = 0;
+  int end = 0;
+};
+
+std::array<Band, kSide> bands_of(int side, int scale) {
+  std::array<Band, kSide> bands;
+  for (int cell = 0; cell < kSide; ++cell) {
     const int begin = cell * side / kSide;
-    return std::pair(begin, std::max(begin + 1, (cell + 1) * side / kSide));
-  };
-  const int pitch = shape.width * shape.channels;
-  Thumbnail thumbnail;
-  for (int y = 0; y < kSide; ++y) {
-    const auto [top, bottom] = span_of(y, shape.height);
-    sums.assign(pitch, 0);
-    for (int row = top; row < bottom; ++row) {
-      const std::uint8_t* line = &image[static_cast<std::size_t>(row) * pitch];
-      for (std::uint32_t& sum : sums) sum += *line++;
-    }
-    for (int x = 0; x < kSide; ++x) {
-      const auto [left, right] = span_of(x, shape.width);
-      std::uint32_t sum = 0;
-      for (int at = left * shape.channels; at < right * shape.channels; ++at) sum += sums[at];
-      thumbnail[y * kSide + x] = sum / ((bottom - top) * (right - left) * shape.channels);
+    bands[cell] = {begin * scale, std::max(begin + 1, (cell + 1) * side / kSide) * scale};
+  }
+  return bands;
+}
+
+std::vector<Thumbnail> thumbnails_of(const Images& images, std::span<const int> members) {
+  const int pitch = images.shape.width * images.shape.channels;
+  const auto rows = bands_of(images.shape.height, 1);
+  const auto columns = bands_of(images.shape.width, images.shape.channels);
+  std::vector<Thumbnail> thumbnails(members.size());
+  std::vector<std::uint32_t> sums(pitch + 1);
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    std::uint8_t* cell = thumbnails[i].data();
+    for (const auto [top, bottom] : rows) {
+      const std::uint8_t* line = &images.image(members[i])[static_cast<std::size_t>(top) * pitch];
+      std::copy_n(line, pitch, &sums[1]);
+      for (int row = top + 1; row < bottom; ++row) {
+        line += pitch;
+        std::transform(line, line + pitch, &sums[1], &sums[1], std::plus());
+      }
+      std::partial_sum(sums.begin(), sums.end(), sums.begin());
+      for (const auto [left, right] : columns) *cell++ = (sums[right] - sums[left]) / ((bottom - top) * (right - left));
     }
   }
-  return thumbnail;
+  return thumbnails;
+}
+
+/// In 16 and 32 bits, which compilers turn into SIMD dot products. Up to 2^15 values cannot overflow.
+int short_distance(const std::uint8_t* first, const std::uint8_t* second, std::size_t count) {
+  int sum = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto difference = static_cast<std::int16_t>(first[i] - second[i]);
+    sum += difference * difference;
+  }
+  return sum;
 }
 
 double squared_distance(std::span<const std::uint8_t> first, std::span<const std::uint8_t> second) {
-  std::int64_t sum = 0;
-  for (std::size_t i = 0; i < first.size(); ++i) sum += (first[i] - second[i]) * (first[i] - second[i]);
-  return static_cast<double>(sum);
+  constexpr std::size_t kChunk = 1 << 15;
+  double sum = 0;
+  for (std::size_t at = 0; at < first.size(); at += kChunk)
+    sum += short_distance(&first[at], &second[at], std::min(kChunk, first.size() - at));
+  return sum;
+}
+
+/// The places, by their keys in one table and then in their own order: a radix sort.
+std::vector<int> order_by(const std::vector<Keys>& keys, int table) {
+  constexpr int kDigitBits = kPlanes / 2;
+  std::vector<int> order(keys.size());
+  std::vector<int> sorted(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (const int shift : {0, kDigitBits}) {
+    const auto digit = [&](int place) { return (keys[place][table] >> shift) % (1U << kDigitBits); };
+    std::array<int, 1U << kDigitBits> starts{};
+    for (int place = 0; place < count_of(keys); ++place) ++starts[digit(place)];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0);
+    for (const int place : order) sorted[starts[digit(place)]++] = place;
+    order.swap(sorted);
+  }
+  return order;
 }
 
 class Comparer {
  public:
-  Comparer(const Images& images, std::span<const int> members) : images_(images), members_(members) {
+  Comparer(const Images& images, std::span<const int> members)
+      : images_(images), members_(members), thumbnails_(thumbnails_of(images, members)) {
     constexpr int kSampledPairs = 256;
-    std::vector<std::uint32_t> sums;
-    for (const int index : members) thumbnails_.push_back(thumbnail_of(images.image(index), images.shape, sums));
     std::vector<double> whole;
     for (int i = 0; i < kSampledPairs; ++i) {
       const int first = random_.below(count());
@@ -85,15 +133,15 @@ class Comparer {
 
   /// Near images mostly fall on the same sides of random planes, so only those that do are compared.
   void add_copies(std::vector<NearPair>& pairs) {
-    constexpr int kTables = 5;
     constexpr int kNeighbours = 4;
-    std::vector<std::pair<std::uint32_t, int>> order(count());
+    constexpr int kLookAhead = 8;
+    const std::vector<Keys> keys = hash();
     for (int table = 0; table < kTables; ++table) {
-      hash_into(order);
-      std::ranges::sort(order);
+      const std::vector<int> order = order_by(keys, table);
       for (int i = 0; i < count(); ++i) {
+        __builtin_prefetch(&thumbnails_[order[std::min(i + kLookAhead, count() - 1)]]);
         for (int j = std::max(0, i - kNeighbours); j < i; ++j) {
-          const NearPair pair(order[j].second, order[i].second);
+          const NearPair pair(order[j], order[i]);
           if (thumbnail_distance(pair.first, pair.second) < kNearThumbnail * usual_thumbnail_ &&
               image_distance(pair.first, pair.second) < kNearImage * usual_image_) {
             pairs.push_back(pair);
@@ -107,29 +155,40 @@ class Comparer {
   [[nodiscard]] int count() const { return count_of(members_); }
 
   [[nodiscard]] double thumbnail_distance(int first, int second) const {
-    return squared_distance(thumbnails_[first], thumbnails_[second]);
+    return short_distance(thumbnails_[first].data(), thumbnails_[second].data(), kCells);
   }
 
   [[nodiscard]] double image_distance(int first, int second) const {
     return squared_distance(images_.image(members_[first]), images_.image(members_[second]));
   }
 
-  void hash_into(std::vector<std::pair<std::uint32_t, int>>& order) {
-    constexpr int kPlanes = 20;
-    for (int i = 0; i < count(); ++i) order[i] = {0, i};
-    std::vector<int> heights(count());
-    for (int plane = 0; plane < kPlanes; ++plane) {
-      std::array<std::int16_t, kCells> normal{};
-      for (std::int16_t& term : normal) term = static_cast<std::int16_t>(random_.between(-100, 100));
-      std::int64_t total = 0;
-      for (int i = 0; i < count(); ++i) {
-        int height = 0;
-        for (int cell = 0; cell < kCells; ++cell) height += normal[cell] * thumbnails_[i][cell];
-        total += heights[i] = height;
-      }
-      const std::int64_t mean = total / count();
-      for (int i = 0; i < count(); ++i) order[i].first = 2 * order[i].first + (heights[i] > mean ? 1 : 0);
+  /// The planes go through the mean thumbnail.
+  std::vector<Keys> hash() {
+    using Vector = std::array<std::int16_t, kCells>;
+    std::array<std::int64_t, kCells> totals{};
+    for (const Thumbnail& thumbnail : thumbnails_)
+      std::ranges::transform(totals, thumbnail, totals.begin(), std::plus());
+    std::array<Vector, kTables * kPlanes> normals;
+    std::array<std::int64_t, kTables * kPlanes> means;
+    for (int plane = 0; plane < count_of(normals); ++plane) {
+      for (std::int16_t& term : normals[plane]) term = static_cast<std::int16_t>(random_.between(-100, 100));
+      means[plane] =
+          std::inner_product(totals.begin(), totals.end(), normals[plane].begin(), std::int64_t{0}) / count();
     }
+    std::vector<Keys> keys(count());
+    for (int i = 0; i < count(); ++i) {
+      Vector point;
+      std::ranges::copy(thumbnails_[i], point.begin());
+      for (int table = 0, plane = 0; table < kTables; ++table) {
+        std::uint32_t key = 0;
+        for (; plane < (table + 1) * kPlanes; ++plane) {
+          const int height = std::inner_product(point.begin(), point.end(), normals[plane].begin(), 0);
+          key = 2 * key + (height > means[plane] ? 1 : 0);
+        }
+        keys[i][table] = key;
+      }
+    }
+    return keys;
   }
 
   const Images& images_;

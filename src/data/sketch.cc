@@ -1,25 +1,26 @@
 #include "data/sketch.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "data/hash.h"
 
 namespace evoconv {
 namespace {
 
-std::uint32_t hash_of(std::span<const std::uint8_t> image) {
-  return static_cast<std::uint32_t>(XXH3_64bits(image.data(), image.size()));
-}
+std::uint32_t hash_of(std::span<const std::uint8_t> image) { return static_cast<std::uint32_t>(hash_bytes(image)); }
 
 }  // namespace
 
 Sketch sketch_of(const Images& images, std::span<const int> indices, const Sketch& earlier) {
   Sketch sketch = earlier;
-  for (const int index : indices) sketch.push_back(hash_of(images.image(index)));
-  std::ranges::sort(sketch);
-  sketch.erase(std::ranges::unique(sketch).begin(), sketch.end());
-  sketch.resize(std::min(sketch.size(), kSketchSize));
+  for (const int index : indices) {
+    const std::uint32_t hash = hash_of(images.image(index));
+    if (sketch.size() >= kSketchSize && hash > sketch.back()) continue;
+    const auto place = std::ranges::lower_bound(sketch, hash);
+    if (place == sketch.end() || *place != hash) sketch.insert(place, hash);
+    sketch.resize(std::min(sketch.size(), kSketchSize));
+  }
   return sketch;
 }
 

@@ -1,48 +1,69 @@
 #include "data/splitting.h"
 
-#include <fmt/format.h>
-#include <xxhash.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "base/named_enum.h"
+#include "data/hash.h"
 #include "evoconv/csv.h"
 
 namespace evoconv {
 namespace {
 
+struct Member {
+  std::uint64_t hash = 0;  ///< of its group. Each split has its own, so that one holdout does not bias the next
+  int place = 0;           ///< among the training images
+
+  auto operator<=>(const Member&) const = default;
+};
+
+using ClassCount = std::pair<int, int>;
+
+/// Most groups are one image, so they only view shared lists.
 struct Group {
-  /// Each split has its own, so that one holdout does not bias the next.
-  std::uint64_t hash = std::numeric_limits<std::uint64_t>::max();
-  std::vector<int> images;
-  std::vector<std::pair<int, int>> class_counts;
+  std::span<const Member> members;
+  std::span<ClassCount> class_counts;
   bool is_held = false;
 
   [[nodiscard]] int count(int label) const {
-    return std::ranges::find(class_counts, label, &std::pair<int, int>::first)->second;
+    return std::ranges::find(class_counts, label, &ClassCount::first)->second;
   }
 };
 
-/// In the order of their hashes.
-std::vector<Group> training_groups(const Dataset& data, const Groups& groups, Split salt) {
-  std::unordered_map<int, int> places;
-  std::vector<Group> list;
-  for (const int index : data[Split::train]) {
-    const auto [place, is_new] = places.try_emplace(groups.of_image[index], count_of(list));
-    Group& group = is_new ? list.emplace_back() : list[place->second];
-    const std::uint64_t hash =
-        data.groups.empty() ? data.hash(index, salt)
-                            : XXH3_64bits_withSeed(&data.groups[index], sizeof hash, static_cast<XXH64_hash_t>(salt));
-    group.hash = std::min(group.hash, hash);
-    group.images.push_back(index);
-    const int label = data.images.labels[index];
-    const auto known = std::ranges::find(group.class_counts, label, &std::pair<int, int>::first);
-    ++(known == group.class_counts.end() ? group.class_counts.emplace_back(label, 0) : *known).second;
+/// Group by group, in the order of their hashes.
+std::vector<Member> training_members(const Dataset& data, const Groups& groups, Split salt) {
+  const std::vector<int>& train = data[Split::train];
+  std::vector hashes(data.images.count(), std::numeric_limits<std::uint64_t>::max());
+  for (const int index : train) {
+    const std::uint64_t own = data.groups.empty()
+                                  ? data.hash(index, salt)
+                                  : hash_bytes(std::span(&data.groups[index], 1), static_cast<int>(salt));
+    hashes[groups.of_image[index]] = std::min(hashes[groups.of_image[index]], own);
   }
-  std::ranges::sort(list, {}, &Group::hash);
+  std::vector<Member> members(train.size());
+  for (int place = 0; place < count_of(train); ++place) members[place] = {hashes[groups.of_image[train[place]]], place};
+  std::ranges::sort(members);
+  return members;
+}
+
+/// `room` has a place for each member.
+std::vector<Group> groups_of(const Dataset& data, std::span<const Member> members, std::span<ClassCount> room) {
+  std::vector<Group> list;
+  list.reserve(members.size());
+  for (std::size_t first = 0, end = 0; first < members.size(); first = end) {
+    auto counts = room.subspan(first, 0);
+    for (; end < members.size() && members[end].hash == members[first].hash; ++end) {
+      const int label = data.images.labels[data[Split::train][members[end].place]];
+      const std::size_t at = std::ranges::find(counts, label, &ClassCount::first) - counts.begin();
+      counts = room.subspan(first, std::max(counts.size(), at + 1));
+      counts[at] = {label, counts[at].second + 1};
+    }
+    list.push_back({members.subspan(first, end - first), counts});
+  }
   return list;
 }
 
@@ -65,7 +86,7 @@ class Picker {
       if (!can_take(*group)) continue;
       if (own.held + group->count(label) <= 2 * wanted) {
         take(*group);
-      } else if (smallest == nullptr || group->images.size() < smallest->images.size()) {
+      } else if (smallest == nullptr || group->members.size() < smallest->members.size()) {
         smallest = group;
       }
     }
@@ -102,7 +123,9 @@ void hold_out(Dataset& data, Split split, const Holdout& holdout, const Groups& 
   double share = holdout.share;
   if (holdout.most > 0) share = std::min(share, holdout.most / static_cast<double>(data[Split::train].size()));
   if (share == 0) return;
-  std::vector<Group> list = training_groups(data, groups, split);
+  const std::vector<Member> members = training_members(data, groups, split);
+  std::vector<ClassCount> room(members.size());
+  std::vector<Group> list = groups_of(data, members, room);
   const std::vector<int> counts = data.class_counts(Split::train);
   Picker picker(list, count_of(counts), kept);
   int counted = 0;
@@ -112,11 +135,13 @@ void hold_out(Dataset& data, Split split, const Holdout& holdout, const Groups& 
     counted += counts[label];
     picker.pick(label, std::max(1, static_cast<int>(std::lround(share * counted) - before)));
   }
-  data[Split::train].clear();
+  std::vector<int>& train = data[Split::train];
   for (const Group& group : list) {
-    std::ranges::copy(group.images, std::back_inserter(data[group.is_held ? split : Split::train]));
+    if (!group.is_held) continue;
+    for (const Member& member : group.members) data[split].push_back(std::exchange(train[member.place], -1));
   }
-  std::ranges::sort(data[Split::train]);
+  std::erase(train, -1);
+  std::ranges::sort(train);
 }
 
 void interleave_classes(Dataset& data, Split split) {
@@ -138,13 +163,15 @@ std::string split_table(const Dataset& data) {
   for (const Split split : kSplits) {
     for (const int index : data[split]) split_of[index] = name_of(split);
   }
+  std::vector<std::string> classes(data.classes.size());
+  std::ranges::transform(data.classes, classes.begin(), csv_field);
   std::string table = "source,index,class,split\n";
   int index = 0;
   for (const Source& source : data.sources) {
     const std::string name = csv_field(source.name);
     for (int i = 0; i < source.count; ++i, ++index) {
-      fmt::format_to(std::back_inserter(table), "{},{},{},{}\n", name, i,
-                     csv_field(data.classes[data.images.labels[index]]), split_of[index]);
+      fmt::format_to(std::back_inserter(table), FMT_COMPILE("{},{},{},{}\n"), name, i,
+                     classes[data.images.labels[index]], split_of[index]);
     }
   }
   return table;

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "data/resize.h"
+#include "data/unicode.h"
 
 namespace evoconv {
 namespace {
@@ -103,10 +104,13 @@ std::span<std::uint8_t> slot_of(Dataset& data, int index) {
 
 int ClassNames::label_of(std::string_view name) {
   if (const auto known = labels_.find(name); known != labels_.end()) return known->second;
-  if (count_of(labels_) == kMostClasses)
-    refuse("has more than {} different labels, so they are not classes", kMostClasses);
-  return labels_.emplace(name, count_of(labels_)).first->second;
+  const auto [entry, is_new] = by_composed_name_.try_emplace(composed(name), count_of(labels_));
+  if (entry->second == kMostClasses) refuse("has more than {} different labels, so they are not classes", kMostClasses);
+  if (is_new) labels_.emplace(name, entry->second);
+  return entry->second;
 }
+
+bool ClassNames::contains(std::string_view name) const { return by_composed_name_.contains(composed(name)); }
 
 void ClassNames::finish(Dataset& data) const {
   std::vector<std::pair<std::string, int>> names(labels_.begin(), labels_.end());

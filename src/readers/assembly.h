@@ -22,11 +22,14 @@ void allocate(Dataset& data, const Preparer& preparer, std::int64_t count);
 
 std::span<std::uint8_t> slot_of(Dataset& data, int index);
 
-/// Numbers class names as they come, and puts them in order at the end.
+/// Numbers class names as they come, and puts them in order at the end. Of names that differ only in how Unicode
+/// composes them, the first stands for all.
 class ClassNames {
  public:
   /// Refuses more than kMostClasses.
   int label_of(std::string_view name);
+
+  [[nodiscard]] bool contains(std::string_view name) const;
 
   /// By value if all are numbers, and otherwise by name.
   void finish(Dataset& data) const;
@@ -35,6 +38,7 @@ class ClassNames {
 
  private:
   std::map<std::string, int, std::less<>> labels_;
+  std::map<std::string, int> by_composed_name_;
 };
 
 /// What the images were like before they were prepared.

@@ -54,16 +54,21 @@ void check_against_folders(const Tree& tree, const FileList& list) {
       tree.root().string(), *folders.begin(), list.guessed_column, *labels.begin(), list.guessed_column);
 }
 
-std::optional<FileList> list_files(Tree& tree, std::span<const int> images, std::span<const int> tables,
-                                   const DataSettings& settings) {
-  if (images.empty()) return std::nullopt;
-  if (settings.labels != "outer" && settings.labels != "inner") {
-    if (auto list = list_label_tables(tree, images, tables, settings)) {
-      if (settings.labels.empty()) check_against_folders(tree, *list);
-      return list;
-    }
+/// If it finds no files, its warnings say why the tables gave none.
+FileList list_files(Tree& tree, std::span<const int> images, std::span<const int> tables,
+                    const DataSettings& settings) {
+  if (images.empty()) return {};
+  const bool wants_folders = settings.labels == "outer" || settings.labels == "inner";
+  FileList list = wants_folders ? FileList() : list_label_tables(tree, images, tables, settings);
+  if (!list.files.empty()) {
+    if (settings.labels.empty()) check_against_folders(tree, list);
+    return list;
   }
-  return list_class_folders(tree, images, settings);
+  std::optional<FileList> folders = list_class_folders(tree, images, settings);
+  if (!folders) return list;
+  for (const std::string& reason : list.warnings)
+    folders->warnings.push_back(reason + ", so the folders are the classes");
+  return std::move(*folders);
 }
 
 std::optional<Dataset> read_tree(Tree& tree, const ReadOptions& options, bool may_descend = true) {
@@ -80,11 +85,14 @@ std::optional<Dataset> read_tree(Tree& tree, const ReadOptions& options, bool ma
   if (count_of(images) < kFewImages) {
     if (auto data = read_arrays(tree, others, {}, options)) return data;
   }
-  if (auto list = list_files(tree, images, tables, options.settings))
-    return load_files(tree, std::move(*list), options);
+  FileList list = list_files(tree, images, tables, options.settings);
+  if (!list.files.empty()) return load_files(tree, std::move(list), options);
   if (auto data = read_arrays(tree, others, tables, options)) return data;
   std::erase_if(others, [&](int file) { return !is_archive(tree.head(file, kArchiveHead)); });
-  if (others.size() != 1 || !may_descend) return std::nullopt;
+  if (others.size() != 1 || !may_descend) {
+    if (!list.warnings.empty()) refuse("{}; and no image is in a class folder", fmt::join(list.warnings, "; "));
+    return std::nullopt;
+  }
   const int file = others[0];
   return read_tree(*open_archive(tree.name(file), [&] { return tree.open(file); }, tree.size(file)), options, false);
 }
@@ -119,8 +127,8 @@ std::optional<Dataset> read_single_file(const Path& path, const ReadOptions& opt
     return std::nullopt;
   tree = open_folder(path.parent_path());
   file = place_in(*tree);
-  auto list = list_label_tables(*tree, find_images(*tree), std::array{file}, options.settings, true);
-  return list ? std::optional(load_files(*tree, std::move(*list), options)) : std::nullopt;
+  FileList list = list_label_tables(*tree, find_images(*tree), std::array{file}, options.settings, true);
+  return list.files.empty() ? std::nullopt : std::optional(load_files(*tree, std::move(list), options));
 }
 
 Dataset read_any(Path path, const ReadOptions& options) {

@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "readers/arrays/array_source.h"
+#include "readers/files/for_each_file.h"
 #include "readers/files/names.h"
 #include "readers/images/file_list.h"
 #include "readers/readers.h"

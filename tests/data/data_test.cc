@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "data/hash.h"
 #include "data/sketch.h"
 #include "data/splitting.h"
 #include "support/support.h"
@@ -76,14 +77,17 @@ TEST(Splitting, KeepsEachVideoOnOneSideAndReportsOneThatTheUserCut) {
   for (const int index : held) EXPECT_TRUE(held.contains(index / 20 * 20 + (index + 1) % 20));
   data[Split::test] = {data[Split::train].back()};
   data[Split::train].pop_back();
-  EXPECT_EQ(count_copies_of_training(data)[2], 0);
-  EXPECT_EQ(count_relatives_of_training(data)[2], 1);
+  const Groups groups = find_groups(data, data.all_images(), 2);
+  EXPECT_EQ(count_shared_with_training(data, groups.copies)[2], 0);
+  EXPECT_EQ(count_shared_with_training(data, groups.relatives)[2], 1);
 }
 
 TEST(Splitting, AClassOfOneVideoIsSplitWithAWarning) {
   const Dataset data = videos(2, 24);
-  EXPECT_THAT(find_groups(data, data[Split::train]).warnings,
-              ElementsAre(HasSubstr("class 'a'"), HasSubstr("class 'b'")));
+  const Groups groups = find_groups(data, data[Split::train]);
+  EXPECT_THAT(groups.warnings, ElementsAre(HasSubstr("class 'a'"), HasSubstr("class 'b'")));
+  EXPECT_GT(count_shared_with_training(data, groups.relatives)[0],
+            count_shared_with_training(data, groups.of_image)[0]);
   EXPECT_FALSE(held_out(data).empty());
 }
 
@@ -108,10 +112,17 @@ TEST(Splitting, TheUsersGroupsStayWholeAndEachClassIsInEverySplit) {
         const Groups groups = find_groups(data, data[Split::train]);
         hold_out(data, Split::test, {}, groups, 2);
         hold_out(data, Split::validation, {}, groups);
-        EXPECT_THAT(count_relatives_of_training(data), ElementsAre(testing::_, 0, 0));
+        EXPECT_THAT(count_shared_with_training(data, find_groups(data, data.all_images()).relatives),
+                    ElementsAre(testing::_, 0, 0));
         for (const Split split : kSplits) EXPECT_THAT(data.class_counts(split), testing::Each(testing::Gt(0)));
       },
       30);
+}
+
+TEST(Hashes, KeepTheValuesThatRunsAndModelsStore) {
+  EXPECT_EQ(hash_bytes(std::string()), 0x2D06800538D394C2);  // XXH3's published value
+  const std::vector<std::uint8_t> bytes{1, 2, 3};
+  EXPECT_THAT(fingerprint_of(bytes), ElementsAre(hash_bytes(bytes), hash_bytes(bytes, 1), hash_bytes(bytes, 2)));
 }
 
 TEST(Splitting, AClassOfOneImageIsTrainedOn) {

@@ -35,6 +35,31 @@ TEST(ImageFiles, EveryFormatAndColourModeReadsAlike) {
   }
 }
 
+TEST(ImageFiles, AYCbCrTiffBecomesRgbInEitherRange) {
+  const Bytes orange{200, 100, 50};
+  EXPECT_THAT(input_of(ycbcr_tiff_bytes({124, 86, 182}, false), {3, 1, 1}), Pointwise(FloatNear(1.1), orange));
+  EXPECT_THAT(input_of(ycbcr_tiff_bytes({123, 91, 175}, true), {3, 1, 1}), Pointwise(FloatNear(1.1), orange));
+}
+
+TEST(ValueRanges, WholeImagesAreSurveyedAsTheirValuesAre) {
+  for_all_seeds(
+      [](Random& random) {
+        RangeSurvey by_image;
+        RangeSurvey by_value;
+        for (int image = 0; image < 40; ++image) {
+          std::vector<float> values(random.between(1, 300));
+          for (float& value : values) value = static_cast<float>(random.below(900)) + (image == 30 ? 0.5F : 0);
+          if (image == 3) values[0] = 1e6;
+          by_image.add(values);
+          for (const float value : values) by_value.add(value);
+        }
+        EXPECT_EQ(by_image.choose().high, by_value.choose().high);
+        by_image.add(std::array{1.0F, std::numeric_limits<float>::quiet_NaN()});
+        EXPECT_TRUE(by_image.saw_non_finite());
+      },
+      20);
+}
+
 TEST(ImageFiles, TransparencyHidesPixelsAndKeepsDrawings) {
   // Two hidden pixels, a black stroke and a white one.
   EXPECT_THAT(input_of(png_bytes({2, 1, 4}, {0, 0, 250, 0, 0, 255, 255, 255}), {1, 1, 4}),

@@ -167,6 +167,36 @@ TEST_F(Tables, NeitherNotesNorPredictionsReplaceClassFolders) {
   EXPECT_THAT(complaint("p"), HasSubstr("--labels outer or --labels 'photographer'"));
 }
 
+TEST_F(Tables, OneThatCannotBeUsedSaysWhy) {
+  write({{"p/cat/1.png", dot(1)}, {"p/dog/2.png", dot(2)}});
+  for (const auto& [text, reason] : Entries{{"file,label\nx.png,a\n", "a column of these images' names"},
+                                            {"file,split\n1.png,train\n2.png,train\n", "none of its other columns"},
+                                            {"file,label\n1.png,\nx.png,a\n", "no row has both"}}) {
+    folder.write("p/labels.csv", text);
+    EXPECT_THAT(read("p").warnings,
+                ElementsAre(AllOf(HasSubstr("labels.csv"), HasSubstr(reason), HasSubstr("folders"))));
+  }
+  folder.write("images/labels.csv", "file,label\nx.png,a\n");
+  EXPECT_THAT(complaint("images"), HasSubstr("labels.csv gives no labels, since"));
+}
+
+TEST_F(Tables, AnAccentIsTheSameInsideItsLetterAndAfterIt) {
+  const std::string inside = "\u00E9";
+  const std::string after = "e\u0301";
+  write(
+      {{"p/train/" + after + "/1.png", dot(1)}, {"p/train/z/2.png", dot(2)}, {"p/test/" + inside + "/3.png", dot(3)}});
+  Dataset data = read("p");
+  EXPECT_EQ(data.classes.size(), 2);
+  EXPECT_EQ(data.class_counts(Split::test)[data.images.labels[data[Split::train][0]]], 1);
+  EXPECT_TRUE(data.warnings.empty());
+  for (const std::string& name : {inside, after}) {
+    put_classes_first(data, {"z", name});
+    EXPECT_THAT(data.classes, ElementsAre("z", name));
+  }
+  folder.write("images/labels.csv", "file,label\n\"" + after + ", b.PNG\",cat\n001.png,dog\n");
+  EXPECT_THAT(summary_of(read("images")), ElementsAre("train dog 1", "train cat 3"));
+}
+
 TEST_F(Tables, ColumnsGiveSplitsAndGroups) {
   folder.write("labels.csv", "file,set,patient,diagnosis\n001,train,A,ill\n002,Test,B,well\n\"é, b\",train,A,well\n");
   options.settings.group_by = "patient";

@@ -112,6 +112,18 @@ std::string tiff_bytes(const Shape& shape, int bits, std::string_view samples) {
   return tiff_directory(tags).append(samples);
 }
 
+std::string ycbcr_tiff_bytes(const Bytes& pixel, bool has_video_range) {
+  std::map<int, int> tags{{256, 1}, {257, 1}, {258, 8}, {259, 1}, {262, 6}, {273, 0}, {277, 3}, {279, 3}, {530, 0}};
+  if (has_video_range) tags[532] = 0;
+  tags[273] = count_of(tiff_directory(tags));
+  std::string file = tiff_directory(tags) + raw_bytes(pixel) + '\0';
+  const std::size_t subsampling = 10 + 8 * 12;
+  file.replace(subsampling + 4, 8, little(2, 4) + little(1, 2) + little(1, 2));
+  if (has_video_range) file.replace(subsampling + 14, 10, little(5, 2) + little(6, 4) + little(file.size(), 4));
+  for (const int code : {16, 235, 128, 240, 128, 240}) file += little(2 * code, 4) + little(2, 4);
+  return file;
+}
+
 std::string bmp_bytes(const Bytes& rgb, int side) {
   const std::string pixels = raw_bytes(filled({rgb[2], rgb[1], rgb[0]}, side * side));
   return "BM" + little(54 + pixels.size(), 4) + little(0, 4) + little(54, 4) + little(40, 4) + little(side, 4) +

@@ -24,6 +24,8 @@ std::string jpeg_bytes(const Bytes& colour, int side = 8);
 
 /// Of one channel, and 8 or 16 bits.
 std::string tiff_bytes(const Shape& shape, int bits, std::string_view samples);
+/// One pixel. In the video range, luma goes from 16 to 235 and chroma up to 240.
+std::string ycbcr_tiff_bytes(const Bytes& pixel, bool has_video_range);
 std::string bmp_bytes(const Bytes& rgb, int side);
 
 template <class T>

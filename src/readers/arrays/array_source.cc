@@ -14,7 +14,7 @@ namespace {
 void survey_values(const ArraySource& source, RangeSurvey& survey, const ReadOptions& options) {
   if (source.holds_bytes) return;
   source.read([&](std::string_view /*label*/, const Samples& image) {
-    for (const float value : image.values) survey.add(value);
+    survey.add(image.values);
     options.progress("Measuring", 0, 0);
   });
   if (survey.saw_non_finite()) refuse("{} holds NaN or infinite values; replace them", source.name);

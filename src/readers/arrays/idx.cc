@@ -1,7 +1,6 @@
 // MNIST's format: a file of images and a file of labels for each split.
 #include <algorithm>
 #include <map>
-#include <regex>
 
 #include "base/named_enum.h"
 #include "base/text.h"
@@ -19,17 +18,30 @@ struct Pair {
   int labels = -1;
 };
 
+/// Takes the end off a name if it fits the pattern, in which # is any digit and - any of "-._".
+bool strip(std::string& name, std::string_view pattern) {
+  const auto fits = [](char wanted, char letter) {
+    if (wanted == '#') return letter >= '0' && letter <= '9';
+    return letter == wanted || (wanted == '-' && (letter == '.' || letter == '_'));
+  };
+  const std::size_t rest = name.size() - std::min(name.size(), pattern.size());
+  if (!std::ranges::equal(pattern, std::string_view(name).substr(rest), fits)) return false;
+  name.resize(rest);
+  return true;
+}
+
 std::map<std::string, Pair> find_pairs(Tree& tree, std::span<const int> files) {
-  const std::regex pattern(R"((.*)(images|labels)([-._]idx\d[-._]ubyte)?(\.idx)?(\.gz)?)");
   std::map<std::string, Pair> pairs;
   for (const int file : files) {
-    const std::string name = lower_case(file_name(tree.paths()[file]));
-    std::smatch parts;
-    if (name.size() > 255 || !std::regex_match(name, parts, pattern)) continue;
-    if (!parts[3].matched && !tree.head(file, 2).starts_with(std::string_view("\0\0", 2))) continue;
-    Pair& pair = pairs[parts[1]];
-    int& place = parts[2] == "images" ? pair.images : pair.labels;
-    if (place < 0 || !parts[5].matched) place = file;  // an unpacked copy beside its .gz is faster to read
+    std::string name = lower_case(file_name(tree.paths()[file]));
+    const bool is_packed = strip(name, ".gz");
+    strip(name, ".idx");
+    const bool is_named_idx = strip(name, "-idx#-ubyte");
+    const bool holds_images = strip(name, "images");
+    if (!holds_images && !strip(name, "labels")) continue;
+    if (!is_named_idx && !tree.head(file, 2).starts_with(std::string_view("\0\0", 2))) continue;
+    int& place = holds_images ? pairs[name].images : pairs[name].labels;
+    if (place < 0 || !is_packed) place = file;  // an unpacked copy beside its .gz is faster to read
   }
   return pairs;
 }

@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "data/unicode.h"
 #include "readers/files/names.h"
 #include "readers/images/file_list.h"
 
@@ -137,16 +138,16 @@ class Layout {
   /// A flat test folder among the classes, or a split with one folder that is no class, such as test/unknown.
   void leave_out_unlabelled_splits() {
     leave_out([](const Place& place) { return !place.split && is_held_out(place.parts[0]); }, "unlabelled");
-    std::array<std::set<std::string_view>, kSplits.size()> names;
+    std::array<std::set<std::string>, kSplits.size()> names;
     for (const Place& place : places_)
-      names[static_cast<int>(place.split.value_or(Split::train))].insert(place.parts[0]);
+      names[static_cast<int>(place.split.value_or(Split::train))].insert(composed(place.parts[0]));
     const auto is_unlabelled = [&](const Place& place) {
       const auto& own = names[static_cast<int>(place.split.value_or(Split::train))];
-      return own.size() == 1 && !names[0].empty() && !names[0].contains(place.parts[0]) &&
-             !names[0].contains(place.parts.back());
+      return own.size() == 1 && !names[0].empty() && !names[0].contains(composed(place.parts[0])) &&
+             !names[0].contains(composed(place.parts.back()));
     };
     if (settings_.labels != "inner") leave_out(is_unlabelled, "unlabelled, or of a class that training lacks");
-    if (names[0] == std::set<std::string_view>{"train"}) places_.clear();
+    if (names[0] == std::set<std::string>{"train"}) places_.clear();
   }
 
   template <class Predicate>

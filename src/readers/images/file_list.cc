@@ -1,16 +1,14 @@
 #include "readers/images/file_list.h"
 
 #include <algorithm>
-#include <mutex>
-#include <numeric>
 #include <regex>
 #include <set>
-#include <thread>
 
 #include "base/arithmetic.h"
-#include "base/parallel.h"
 #include "base/text.h"
+#include "data/hash.h"
 #include "readers/assembly.h"
+#include "readers/files/for_each_file.h"
 #include "readers/files/names.h"
 
 namespace evoconv {
@@ -88,6 +86,7 @@ Decoded decode_files(Tree& tree, const FileList& list, const Preparer& preparer,
 
 /// Closes the gaps that skipped files leave, and describes the rest.
 void gather(const Tree& tree, const FileList& list, const Decoded& decoded, Dataset& data, bool has_groups) {
+  const std::string root = tree.root().string();
   ClassNames names;
   int kept = 0;
   for (int place = 0; place < count_of(list.files); ++place) {
@@ -98,12 +97,9 @@ void gather(const Tree& tree, const FileList& list, const Decoded& decoded, Data
     }
     if (kept < place) std::ranges::copy(slot_of(data, place), slot_of(data, kept).begin());
     data.fingerprints[kept] = data.fingerprints[place];
-    data.images.labels[kept] = naming(tree.root().string(), [&] { return names.label_of(file.label); });
+    data.images.labels[kept] = naming(root, [&] { return names.label_of(file.label); });
     data.sources.push_back({tree.name(file.file)});
-    if (has_groups) {
-      const std::span name(reinterpret_cast<const std::uint8_t*>(file.group.data()), file.group.size());
-      data.groups.push_back((name.empty() ? data.fingerprints[kept] : fingerprint_of(name))[0]);
-    }
+    if (has_groups) data.groups.push_back(file.group.empty() ? data.fingerprints[kept][0] : hash_bytes(file.group));
     data[file.split].push_back(kept++);
   }
   data.images.labels.resize(kept);
@@ -111,8 +107,9 @@ void gather(const Tree& tree, const FileList& list, const Decoded& decoded, Data
   data.fingerprints.resize(kept);
   names.finish(data);
   std::set<std::string_view> lost;
-  for (const LabelledFile& file : list.files) lost.insert(file.label);
-  for (const std::string& name : data.classes) lost.erase(name);
+  for (const LabelledFile& file : list.files) {
+    if (!names.contains(file.label)) lost.insert(file.label);
+  }
   for (const std::string_view name : lost)
     data.warnings.push_back(fmt::format("class '{}' is left out, since none of its files can be used", name));
 }
@@ -126,46 +123,6 @@ std::vector<int> find_images(Tree& tree) {
   }
   std::ranges::sort(images, natural_less, [&](int file) -> const std::string& { return tree.paths()[file]; });
   return images;
-}
-
-std::vector<std::string> for_each_file(Tree& tree, std::span<const int> files, int threads,
-                                       const std::function<void(int, std::string_view)>& use,
-                                       const std::function<void(int)>& progress) {
-  std::vector<int> order(files.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (tree.is_sequential()) std::ranges::sort(order, {}, [&](int place) { return files[place]; });
-  std::vector<std::string> problems(files.size());
-  std::mutex mutex;
-  int next = 0;
-  const std::thread::id caller = std::this_thread::get_id();
-  const auto step = [&] {
-    std::unique_lock lock(mutex);
-    if (next >= count_of(order)) return false;
-    const int done = next++;
-    try {
-      if (!tree.is_sequential()) lock.unlock();
-      const std::string bytes = tree.read(files[order[done]]);
-      if (lock.owns_lock()) lock.unlock();
-      use(order[done], bytes);
-    } catch (const InputError& error) {
-      problems[order[done]] = error.what();
-    } catch (const std::bad_alloc&) {
-      problems[order[done]] = "decoding it needs more memory than there is";
-    }
-    if (std::this_thread::get_id() == caller) progress(done + 1);
-    return true;
-  };
-  ThreadPool(threads).spread(threads, [&](int /*thread*/) {
-    try {
-      while (step()) {
-      }
-    } catch (...) {
-      const std::scoped_lock lock(mutex);
-      next = count_of(order);
-      throw;
-    }
-  });
-  return problems;
 }
 
 Dataset load_files(Tree& tree, FileList list, const ReadOptions& options) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "data/unicode.h"
 #include "readers/files/names.h"
 
 namespace evoconv {
@@ -16,7 +17,7 @@ std::string_view without_extension(std::string_view path) {
 std::string stem_key(std::string_view path) {
   const std::string_view stem = without_extension(file_name(path));
   const auto number = parse_number<std::uint64_t>(stem);
-  return number ? std::to_string(*number) : lower_case(stem);
+  return number ? std::to_string(*number) : lower_case(composed(stem));
 }
 
 std::string folder_key(std::string_view path) {

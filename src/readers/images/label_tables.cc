@@ -40,7 +40,12 @@ class Collector {
   void add_table(int file, bool was_named) {
     const std::string path = tree_.paths()[file];
     std::optional<LabelTable> table = LabelTable::read(unzipped(tree_.open(file))->take(kMostFileBytes), path, finder_);
-    if (!table || (table->is_prediction() && !was_named) || !table->choose_columns(settings_)) return;
+    const auto explain = [&](const char* why) {
+      unused_.push_back(fmt::format("{} gives no labels, since {}", tree_.name(file), why));
+    };
+    if (!table) return explain("it does not have a column of these images' names beside another column");
+    if (table->is_prediction() && !was_named) return;
+    if (!table->choose_columns(settings_)) return explain("none of its other columns could hold them");
     const std::string guess = table->guessed_column();
     // A test table whose spare column is not the training table's has no labels.
     if (split_in(path) == Split::test && !files_.empty() && !guess.empty() && guess != list_.guessed_column) return;
@@ -48,11 +53,12 @@ class Collector {
     for (const LabelTable::Row& row : table->rows()) {
       if (!table->image(row).empty()) add_row(*table, row, path);
     }
+    if (files_.empty()) explain("no row has both a label and an image that is there");
     check_spelling(labels_);
   }
 
-  std::optional<FileList> finish() && {
-    if (files_.empty()) return std::nullopt;
+  FileList finish() && {
+    if (files_.empty()) return {.warnings = std::move(unused_)};
     std::vector<int> unlisted;
     std::ranges::copy_if(images_, std::back_inserter(unlisted),
                          [&](int file) { return !files_.contains(tree_.paths()[file]); });
@@ -107,14 +113,15 @@ class Collector {
   ImageFinder finder_;
   std::map<std::string, LabelledFile, bool (*)(std::string_view, std::string_view)> files_{natural_less};
   std::set<std::string> labels_;
+  std::vector<std::string> unused_;  ///< why tables gave nothing, which matters only if all did
   FileList list_;
 };
 
 }  // namespace
 
-std::optional<FileList> list_label_tables(Tree& tree, std::span<const int> images, std::span<const int> tables,
-                                          const DataSettings& settings, bool were_named) {
-  if (tables.empty()) return std::nullopt;
+FileList list_label_tables(Tree& tree, std::span<const int> images, std::span<const int> tables,
+                           const DataSettings& settings, bool were_named) {
+  if (tables.empty()) return {};
   Collector collector(tree, images, settings);
   std::vector ordered(tables.begin(), tables.end());
   std::ranges::stable_sort(ordered, {}, [&](int file) { return split_in(tree.paths()[file]) == Split::test; });

@@ -2,10 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 
 namespace evoconv {
+
+void RangeSurvey::add(std::span<const float> values) {
+  // Most images of an array change nothing but the sample, and this loop, which the compiler vectorises, shows it.
+  int surprises = 0;
+  for (const float value : values) surprises += static_cast<int>(!(value >= low_)) + static_cast<int>(value > high_);
+  const auto is_whole = [](float value) { return value == std::floor(value); };
+  if (surprises > 0 || (are_whole_ && !std::ranges::all_of(values, is_whole))) {
+    for (const float value : values) add(value);
+    return;
+  }
+  while (until_next_ < std::ssize(values)) {
+    values = values.subspan(std::exchange(until_next_, 0));
+    add(values[0]);
+    values = values.subspan(1);
+  }
+  until_next_ -= std::ssize(values);
+}
 
 void RangeSurvey::add(float value) {
   // Beyond this, a difference of two values could overflow.

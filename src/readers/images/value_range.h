@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +18,7 @@ inline constexpr ValueRange kWordRange{0, 65535};
 class RangeSurvey {
  public:
   void add(float value);
+  void add(std::span<const float> values);
 
   [[nodiscard]] bool is_empty() const { return low_ > high_; }
   [[nodiscard]] bool saw_non_finite() const { return saw_non_finite_; }

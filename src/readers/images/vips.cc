@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "readers/images/decoder.h"
+#include "readers/images/tiff_colours.h"
 
 namespace evoconv {
 namespace {
@@ -79,6 +80,12 @@ class VipsFile final : public Decoder {
   Picture decode_as_stored(const DecodeOptions& options) override {
     if (can_shrink_ && options.scale < 1) image_ = load(fmt::format(",scale={:.6f}", options.scale));
     if (is_other_space()) convert(VIPS_CALL(vips_colourspace), VIPS_INTERPRETATION_sRGB);
+    if (const auto colours = unconverted_ycbcr(bytes_); colours && stored_.channels == 3) {
+      if (is_deep_ || image_->Bands != 3) refuse("a YCbCr TIFF must have three channels of 8 bits; save it as RGB");
+      Picture picture = decode_strips<std::uint8_t>(options);
+      colours->to_rgb(picture.pixels);
+      return picture;
+    }
     if (image_->BandFmt == VIPS_FORMAT_UCHAR) return decode_strips<std::uint8_t>(options);
     if (image_->BandFmt == VIPS_FORMAT_USHORT) return decode_strips<std::uint16_t>(options);
     convert(VIPS_CALL(vips_cast), VIPS_FORMAT_FLOAT);
