@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/arithmetic.h"
 #include "engine/reference/reference.h"
 #include "support/support.h"
 
@@ -109,6 +110,50 @@ class Trial {
   std::uint64_t pooling_seed_;
 };
 
+/// Adds a node behind the last one.
+void append(Graph& graph, const decltype(Edge::operation)& operation, Node node) {
+  node.id = count_of(graph.nodes);
+  const int to = graph.add(node);
+  graph.edges.push_back({to - 1, to, operation, count_of(graph.edges)});
+}
+
+Graph graph_from(const Shape& image) {
+  Graph graph{plain_input(image), {}, {}};
+  std::ranges::fill(graph.input.mean, 0.5F);
+  graph.add({.role = Role::input, .shape = image});
+  return graph;
+}
+
+Graph with_dense_output(Graph graph) {
+  const Shape last = graph.nodes.back().shape;
+  append(graph, Convolution{.kernel = {last.height, last.width}}, {.role = Role::output, .shape = {3, 1, 1}});
+  validate(graph);
+  return graph;
+}
+
+/// An image of any width from one pixel up, which may be averaged down before anything is learnt.
+Graph random_shrinking_graph(Random& random) {
+  const int halvings = random.below(6);
+  const int unit = 1 << halvings;
+  Shape shape{random.between(1, 5), random.between(unit, 2 * unit),
+              random.between(unit, random.chance(0.3) ? unit : 70)};
+  Graph graph = graph_from(shape);
+  for (int i = 0; i < halvings; ++i) {
+    shape = {shape.channels, shape.height / 2, shape.width / 2};
+    append(graph, Pooling{PoolKind::average, {2, 2}}, {.shape = shape, .bias = random.chance(0.1)});
+  }
+  return with_dense_output(graph);
+}
+
+/// A 3x3 layer whose filter outgrows the cache.
+Graph random_wide_graph(Random& random) {
+  Graph graph = graph_from({1, 1, 5});
+  for (int i = 0; i < 2; ++i) {
+    append(graph, Convolution{.kernel = {3, 3}, .padding = {1, 1}}, {.shape = {random.between(122, 130), 1, 5}});
+  }
+  return with_dense_output(graph);
+}
+
 /// The roundings of a long float sum, or of Winograd's transforms, add up to about this.
 constexpr double kFloatError = 64 * 0x1p-23;
 constexpr double kBf16Error = 4 * 0x1p-8;
@@ -127,10 +172,18 @@ class CpuEngine : public testing::TestWithParam<int> {
 TEST_P(CpuEngine, TrainsMapGraphsAsTheReferenceDoes) { check(random_map_graph, true, 30); }
 TEST_P(CpuEngine, TrainsLayerGraphsAsTheReferenceDoes) { check(random_layer_graph, true, 40); }
 TEST_P(CpuEngine, TrainsPathGraphsAsTheReferenceDoes) { check(random_path_graph, true, 10); }
+TEST_P(CpuEngine, ShrinksImagesAsTheReferenceDoes) { check(random_shrinking_graph, true, 30); }
 TEST_P(CpuEngine, PredictsMapGraphsAsTheReferenceDoes) { check(random_map_graph, false, 10); }
 TEST_P(CpuEngine, PredictsLayerGraphsAsTheReferenceDoes) { check(random_layer_graph, false, 15); }
 
 INSTANTIATE_TEST_SUITE_P(Batch, CpuEngine, testing::Values(1, 50, 64), testing::PrintToStringParamName());
+
+TEST(CpuEngineOnWideLayers, AgreesWithTheReference) {
+  Random random(0);
+  Trial(random_wide_graph(random), {20, true}, random).expect_agreement(kFloatError, random);
+  if (!cpu::has_bf16()) return;
+  Trial(random_wide_graph(random), {20, true, Precision::bf16}, random).expect_agreement(kBf16Error, random);
+}
 
 TEST(CpuEngineInBf16, StaysWithinItsRounding) {
   if (!cpu::has_bf16()) GTEST_SKIP() << "this processor has no bf16 products";

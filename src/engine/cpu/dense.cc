@@ -10,23 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace evoconv::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Each round moves one bit of an element's index from the lane to the vector.
-HWY_INLINE void transpose([[maybe_unused]] Vec (&rows)[kLanes]) {
-#if HWY_TARGET != HWY_SCALAR
-  EVOCONV_UNROLL
-  for (int round = 1; round < kLanes; round *= 2) {
-    Vec mixed[kLanes];
-    EVOCONV_UNROLL
-    for (int i = 0; i < kLanes / 2; ++i) {
-      mixed[i] = hn::ConcatEven(kFloats, rows[2 * i + 1], rows[2 * i]);
-      mixed[i + kLanes / 2] = hn::ConcatOdd(kFloats, rows[2 * i + 1], rows[2 * i]);
-    }
-    EVOCONV_UNROLL
-    for (int i = 0; i < kLanes; ++i) rows[i] = mixed[i];
-  }
-#endif
-}
-
 class Dense final : public Kernel {
  public:
   explicit Dense(const KernelSpec& spec)
@@ -34,27 +17,25 @@ class Dense final : public Kernel {
         offset_(spec.filter_offset()),
         inputs_(wiring_.source.shape.size()),
         outputs_(wiring_.target.shape.channels),
-        most_groups_(divide_up<Index>(spec.options.capacity, kLanes)) {}
+        most_groups_(spec.groups()) {}
 
   [[nodiscard]] Index scratch_size() const override { return (outputs_ + kPanel * kLanes) * most_groups_ + outputs_; }
 
   void forward(const Pass& pass) override {
-    multiply_in_fp32({pass.weights + offset_, inputs_, outputs_, inputs_}, operand(wiring_.source),
-                     operand(wiring_.target), pass.groups, wiring_.adds_to_target);
+    multiply<Fp32>({pass.weights + offset_, inputs_, outputs_, inputs_}, by_group(wiring_.source),
+                   by_group(wiring_.target), pass.groups, wiring_.adds_to_target);
   }
 
   void backward(const Pass& pass) override {
     add_gradient(pass);
     if (wiring_.source_gradient.data == nullptr) return;
-    multiply_in_fp32({pass.weights + offset_, 1, inputs_, outputs_, inputs_}, operand(wiring_.target_gradient),
-                     operand(wiring_.source_gradient), pass.groups, wiring_.adds_to_source_gradient);
+    multiply<Fp32>({pass.weights + offset_, 1, inputs_, outputs_, inputs_}, by_group(wiring_.target_gradient),
+                   by_group(wiring_.source_gradient), pass.groups, wiring_.adds_to_source_gradient);
   }
 
  private:
   /// Vectors of inputs that are transposed at a time, and stay in the nearest cache.
-  static constexpr Index kPanel = kManyRegisters ? 4 : 3;
-
-  static Operand operand(const Maps& maps) { return {maps.data, kLanes, maps.group_size() * kLanes}; }
+  static constexpr Index kPanel = kProductColumns;
 
   /// With the inputs in the lanes and the images along the sum, no lanes have to be added up.
   void add_gradient(const Pass& pass) const {
@@ -72,11 +53,11 @@ class Dense final : public Kernel {
     for (Index first = 0; first < whole; first += kPanel) {
       const Index width = std::min(kPanel, whole - first);
       for (Index i = 0; i < width; ++i) transpose_inputs(pass.groups, (first + i) * kLanes, panel + i);
-      multiply_in_fp32(by_image, transposed, {gradient + first * kLanes, inputs_, kLanes}, width, true);
+      multiply<Fp32>(by_image, transposed, {gradient + first * kLanes, inputs_, kLanes}, width, true);
     }
     if (whole * kLanes == inputs_) return;
     transpose_inputs(pass.groups, whole * kLanes, panel);
-    multiply_in_fp32(by_image, transposed, {floats(rest), kLanes, kLanes}, 1, false);
+    multiply<Fp32>(by_image, transposed, {floats(rest), kLanes, kLanes}, 1, false);
     for (Index row = 0; row < outputs_; ++row) {
       for (Index i = whole * kLanes; i < inputs_; ++i) gradient[row * inputs_ + i] += floats(rest + row)[i % kLanes];
     }

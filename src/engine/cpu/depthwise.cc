@@ -16,51 +16,41 @@ template <int kSide>
 class DepthwiseConvolution final : public Kernel {
  public:
   explicit DepthwiseConvolution(const KernelSpec& spec)
-      : wiring_(spec.wiring), offset_(spec.filter_offset()), channels_(wiring_.source.shape.channels) {}
+      : wiring_(spec.wiring),
+        offset_(spec.filter_offset()),
+        channels_(wiring_.source.shape.channels),
+        tiles_(tiles_over(wiring_.source.shape, kStep)),
+        around_sources_(wiring_.source, spec.groups(), tiles_, kStep, kMargin),
+        around_target_changes_(wiring_.target_gradient, spec.groups(), tiles_, kStep, kMargin),
+        targets_(wiring_.target, spec.groups(), tiles_, kStep),
+        source_changes_(wiring_.source_gradient, spec.groups(), tiles_, kStep) {}
 
-  [[nodiscard]] Index scratch_size() const override { return channels_ * (2 + kArea); }
+  [[nodiscard]] Index scratch_size() const override { return channels_ * kArea; }
 
   void forward(const Pass& pass) override {
-    for_each_tile(pass, [&](Index group, Index y, Index x) {
-      convolve<false>(pass, around(pass, wiring_.source, group, y, x), {wiring_.target, group, y, x, waste(pass)},
-                      wiring_.adds_to_target);
-    });
+    for (Index i = 0; i < Index{pass.groups} * tiles_.area(); ++i) {
+      convolve<false>(pass, around_sources_[i], targets_[i], wiring_.adds_to_target);
+    }
   }
 
   void backward(const Pass& pass) override {
-    Vec* totals = waste(pass) + channels_;
+    Vec* totals = vectors(pass.scratch);
     clear(totals, channels_ * kArea);
-    for_each_tile(pass, [&](Index group, Index y, Index x) {
-      add_tap_changes(around(pass, wiring_.source, group, y, x), {wiring_.target_gradient, group, y, x, zeros(pass)},
-                      totals);
-      if (wiring_.source_gradient.data == nullptr) return;
-      convolve<true>(pass, around(pass, wiring_.target_gradient, group, y, x),
-                     {wiring_.source_gradient, group, y, x, waste(pass)}, wiring_.adds_to_source_gradient);
-    });
+    for (Index i = 0; i < Index{pass.groups} * tiles_.area(); ++i) {
+      add_tap_changes(around_sources_[i], around_target_changes_[i], totals);
+      if (wiring_.source_gradient.data == nullptr) continue;
+      convolve<true>(pass, around_target_changes_[i], source_changes_[i], wiring_.adds_to_source_gradient);
+    }
     for (Index i = 0; i < channels_ * kArea; ++i) pass.gradient[offset_ + i] += sum_of_lanes(totals[i]);
   }
 
  private:
   static constexpr int kArea = kSide * kSide;
+  static constexpr int kReach = kSide / 2;
+  static constexpr Extent kStep{kRows, kColumns};
+  static constexpr Extent kMargin{kReach, kReach};
   using Inner = Tile<kRows, kColumns>;
   using Outer = Tile<kRows + kSide - 1, kColumns + kSide - 1>;
-
-  static Vec* zeros(const Pass& pass) { return vectors(pass.scratch); }
-  [[nodiscard]] Vec* waste(const Pass& pass) const { return zeros(pass) + channels_; }
-
-  static HWY_INLINE Outer around(const Pass& pass, const Maps& maps, Index group, Index y, Index x) {
-    return {maps, group, y - kSide / 2, x - kSide / 2, zeros(pass)};
-  }
-
-  template <class Visit>
-  HWY_INLINE void for_each_tile(const Pass& pass, const Visit& visit) const {
-    clear(zeros(pass), 2 * channels_);
-    for (Index group = 0; group < pass.groups; ++group) {
-      for (Index y = 0; y < wiring_.source.shape.height; y += kRows) {
-        for (Index x = 0; x < wiring_.source.shape.width; x += kColumns) visit(group, y, x);
-      }
-    }
-  }
 
   /// Calls `meet(inner row, inner column, filter column, outer value)` for all that one filter row multiplies.
   template <class Meet>
@@ -99,12 +89,12 @@ class DepthwiseConvolution final : public Kernel {
     }
   }
 
-  HWY_NOINLINE HWY_FLATTEN void add_tap_changes(const Outer& in, const Inner& out, Vec* totals) const {
+  HWY_NOINLINE HWY_FLATTEN void add_tap_changes(const Outer& in, const Outer& out, Vec* totals) const {
     const Index channels = channels_;
     for (Index c = 0; c < channels; ++c) {
       Vec changes[kRows * kColumns];
       EVOCONV_UNROLL
-      for (int i = 0; i < kRows * kColumns; ++i) changes[i] = out.at[i / kColumns][i % kColumns][c];
+      for (int i = 0; i < kRows * kColumns; ++i) changes[i] = out.at[kReach + i / kColumns][kReach + i % kColumns][c];
       for (int row = 0; row < kSide; ++row, totals += kSide) {
         Vec sums[2][kSide];  // two chains hide the latency
         EVOCONV_UNROLL
@@ -124,6 +114,11 @@ class DepthwiseConvolution final : public Kernel {
   Wiring wiring_;
   Index offset_;
   Index channels_;
+  Extent tiles_;
+  Tiling<kRows + kSide - 1, kColumns + kSide - 1> around_sources_;
+  Tiling<kRows + kSide - 1, kColumns + kSide - 1> around_target_changes_;
+  Tiling<kRows, kColumns> targets_;
+  Tiling<kRows, kColumns> source_changes_;
 };
 
 KernelPtr make_depthwise(const KernelSpec& spec) {

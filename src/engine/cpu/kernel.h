@@ -4,10 +4,14 @@
 #include <memory>
 #include <span>
 
+#include "base/arithmetic.h"
 #include "engine/executor.h"
 #include "network/weights.h"
 
 namespace evoconv::cpu {
+
+/// Images in a vector.
+int lanes();
 
 /// A node's maps for a batch, as [image group][row][column][channel] vectors with one image in each lane. So no
 /// filter size, map size or channel count wastes a lane.
@@ -55,23 +59,26 @@ class Kernel {
   virtual void backward(const Pass& /*pass*/) {}
 };
 
+inline constexpr int kLargestShrink = 16;
+
 struct KernelSpec {
   const Graph& graph;
   const WeightLayout& layout;
   ExecutorOptions options;
   Wiring wiring;
-  const Node& node;  ///< the one that it writes
+  const Node& node;  ///< the target of its edge, if it has one
   const Edge* edge;  ///< null for a node's own kernel
   bool pools;        ///< whether a 2x2 max pooling follows the convolution, whose own maps are then never stored
+  int shrink;        ///< the side of the squares that an input kernel averages
+  std::span<const KernelSpec> siblings{};  ///< more edges from the same source, for the same kernel to run
 
+  /// The most image groups in a pass.
+  [[nodiscard]] std::ptrdiff_t groups() const { return divide_up(options.capacity, lanes()); }
   [[nodiscard]] const Convolution& convolution() const { return std::get<Convolution>(edge->operation); }
   [[nodiscard]] std::int64_t filter_offset() const { return layout.offset(WeightKind::filter, edge->weights); }
 };
 
 using KernelPtr = std::unique_ptr<Kernel>;
-
-/// Images in a vector.
-int lanes();
 
 // Each picks its code for the processor when it is called, so that a pass dispatches nothing.
 KernelPtr input_kernel(const KernelSpec& spec);
@@ -80,7 +87,7 @@ KernelPtr pooling_kernel(const KernelSpec& spec);
 KernelPtr identity_kernel(const KernelSpec& spec);
 /// One channel at each end, stride 1, and no padding or full padding along x: EXACT's edges.
 KernelPtr map_convolution_kernel(const KernelSpec& spec);
-/// The same, unpadded and to a single pixel.
+/// The same, unpadded and to a single pixel. It takes siblings.
 KernelPtr map_product_kernel(const KernelSpec& spec);
 /// Unpadded and to a single pixel, from one channel or one pixel.
 KernelPtr dense_kernel(const KernelSpec& spec);

@@ -1,9 +1,12 @@
-// A filter as large as its single map, as on each of EXACT's edges to an output: a dot product over the flat map.
+// Filters as large as their single map, as on EXACT's edges to the outputs. All of those from one map run together, as
+// one matrix product over the flat map.
+#include <vector>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/map_product.cc"
 #include <hwy/foreach_target.h>
 
-#include "engine/cpu/simd-inl.h"
+#include "engine/cpu/products-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace evoconv::cpu::HWY_NAMESPACE {
@@ -12,79 +15,85 @@ namespace {
 class MapProduct final : public Kernel {
  public:
   explicit MapProduct(const KernelSpec& spec)
-      : wiring_(spec.wiring), offset_(spec.filter_offset()), size_(wiring_.source.shape.pixels()) {}
+      : wiring_(spec.wiring), size_(wiring_.source.shape.pixels()), most_groups_(spec.groups()) {
+    edges_.push_back({spec.wiring, spec.filter_offset()});
+    for (const KernelSpec& sibling : spec.siblings) edges_.push_back({sibling.wiring, sibling.filter_offset()});
+    filters_.resize(edges_.size() * size_);
+  }
+
+  [[nodiscard]] Index scratch_size() const override { return count() * most_groups_; }
+
+  void prepare(const Pass& pass) override {
+    for (Index e = 0; e < count(); ++e) std::copy_n(pass.weights + edges_[e].offset, size_, &filters_[e * size_]);
+  }
 
   void forward(const Pass& pass) override {
-    const float* filter = pass.weights + offset_;
-    for_each_block<kGroups>(pass.groups, [&](auto groups, Index first) { multiply<groups>(filter, first); });
+    const Columns products{vectors(pass.scratch), count()};
+    multiply<Fp32>({filters_.data(), size_, count(), size_}, by_group(wiring_.source), operand(products), pass.groups,
+                   false);
+    for (Index e = 0; e < count(); ++e) {
+      const Wiring& wiring = edges_[e].wiring;
+      Vec* out = pixel(wiring.target, 0);
+      for (Index g = 0; g < pass.groups; ++g)
+        out[g] = products.column(g)[e] + (wiring.adds_to_target ? out[g] : zero());
+    }
   }
 
   void backward(const Pass& pass) override {
-    for_each_block<kGroups>(pass.groups, [&](auto groups, Index first) { differentiate<groups>(pass, first); });
+    const Columns changes{vectors(pass.scratch), count()};
+    for (Index e = 0; e < count(); ++e) {
+      for (Index g = 0; g < pass.groups; ++g) changes.column(g)[e] = *pixel(edges_[e].wiring.target_gradient, g);
+    }
+    for_each_block<kGroups>(pass.groups, [&](auto groups, Index first) {
+      add_gradient<groups>({changes.column(first), count()}, pixel(wiring_.source, first), pass.gradient);
+    });
+    if (wiring_.source_gradient.data == nullptr) return;
+    multiply<Fp32>({filters_.data(), 1, size_, count(), size_}, operand(changes), by_group(wiring_.source_gradient),
+                   pass.groups, edges_.back().wiring.adds_to_source_gradient);
   }
 
  private:
   static constexpr int kGroups = 4;
 
-  template <int kCount>
-  void multiply(const float* filter, Index first) const {
-    const Index size = size_;
-    const Vec* in = pixel(wiring_.source, first);
-    Vec* out = pixel(wiring_.target, first);
-    Vec sums[2][kCount];
-    EVOCONV_UNROLL
-    for (int g = 0; g < kCount; ++g) sums[0][g] = sums[1][g] = zero();
-    const auto add_pixel = [&](Vec(&chain)[kCount], Index i) {
-      EVOCONV_UNROLL
-      for (int g = 0; g < kCount; ++g) chain[g] = hn::MulAdd(splat(filter[i]), in[g * size + i], chain[g]);
-    };
-    for (Index i = 0; i + 1 < size; i += 2) {
-      add_pixel(sums[0], i);
-      add_pixel(sums[1], i + 1);
-    }
-    if (size % 2 != 0) add_pixel(sums[0], size - 1);
-    EVOCONV_UNROLL
-    for (int g = 0; g < kCount; ++g) out[g] = sums[0][g] + sums[1][g] + (wiring_.adds_to_target ? out[g] : zero());
-  }
+  struct Branch {
+    Wiring wiring;
+    Index offset;
+  };
+
+  [[nodiscard]] Index count() const { return std::ssize(edges_); }
 
   template <int kCount>
-  void differentiate(const Pass& pass, Index first) const {
+  void add_gradient(Columns changes, const Vec* in, float* gradient) const {
     const Index size = size_;
-    const Vec* in = pixel(wiring_.source, first);
-    Vec change[kCount];
-    EVOCONV_UNROLL
-    for (int g = 0; g < kCount; ++g) change[g] = *pixel(wiring_.target_gradient, first + g);
-    const auto product = [&](Index i) {
-      Vec sum = zero();
-      EVOCONV_UNROLL
-      for (int g = 0; g < kCount; ++g) sum = hn::MulAdd(change[g], in[g * size + i], sum);
-      return sum;
-    };
-    float* gradient = pass.gradient + offset_;
-    Index done = 0;
-    for (; done + kLanes <= size; done += kLanes) {
-      Vec sums[kLanes];
-      EVOCONV_UNROLL
-      for (int i = 0; i < kLanes; ++i) sums[i] = product(done + i);
-      add_lane_sums<kLanes>(sums, gradient + done);
-    }
-    for (; done < size; ++done) gradient[done] += sum_of_lanes(product(done));
-
-    if (wiring_.source_gradient.data == nullptr) return;
-    const float* filter = pass.weights + offset_;
-    const bool adds = wiring_.adds_to_source_gradient;
-    Vec* out = pixel(wiring_.source_gradient, first);
-    for (Index i = 0; i < size; ++i) {
-      const Vec tap = splat(filter[i]);
-      EVOCONV_UNROLL
-      for (int g = 0; g < kCount; ++g)
-        out[g * size + i] = hn::MulAdd(tap, change[g], adds ? out[g * size + i] : zero());
+    for (Index first = 0; first < size; first += kLanes) {
+      for (Index e = 0; e < count(); ++e) {
+        Vec change[kCount];
+        EVOCONV_UNROLL
+        for (int g = 0; g < kCount; ++g) change[g] = changes.column(g)[e];
+        const auto product = [&](Index i) {
+          Vec sum = zero();
+          EVOCONV_UNROLL
+          for (int g = 0; g < kCount; ++g) sum = hn::MulAdd(change[g], in[g * size + i], sum);
+          return sum;
+        };
+        float* own = gradient + edges_[e].offset;
+        if (first + kLanes > size) {
+          for (Index i = first; i < size; ++i) own[i] += sum_of_lanes(product(i));
+          continue;
+        }
+        Vec sums[kLanes];
+        EVOCONV_UNROLL
+        for (int i = 0; i < kLanes; ++i) sums[i] = product(first + i);
+        add_lane_sums<kLanes>(sums, own + first);
+      }
     }
   }
 
   Wiring wiring_;
-  Index offset_;
   Index size_;
+  Index most_groups_;
+  std::vector<Branch> edges_;
+  std::vector<float> filters_;
 };
 
 KernelPtr make_map_product(const KernelSpec& spec) { return std::make_unique<MapProduct>(spec); }

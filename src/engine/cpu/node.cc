@@ -100,6 +100,9 @@ class NodeKernel final : public Kernel {
   }
 
  private:
+  /// Sweeps take a block of about this size one channel at a time.
+  static constexpr Index kBlockVectors = 128;
+
   static HWY_INLINE Vec centre(const Channel& channel, const Rectifier& rectifier, Vec sum) {
     if (kActivatesFirst) return rectifier.apply(sum + splat(channel.bias)) - splat(channel.mean);
     return sum - splat(channel.mean - channel.bias);
@@ -122,12 +125,12 @@ class NodeKernel final : public Kernel {
 
   /// Calls `body(channel, vector index, 1 in the lanes that hold an image, totals)` for every vector of the maps, and
   /// leaves each channel's kTotals running sums in the scratch memory. The body touches the sums and `other`.
-  template <int kTotals, class Body>
+  template <int kTotals, bool kTouchesOther = true, class Body>
   HWY_INLINE void sweep(const Pass& pass, const Vec* other, const Body body) const {
     const Index channels = node_.shape.channels;
     const Index pixels = node_.shape.pixels();
     const Index pitch = wiring_.source.pitch();
-    const Index block = channels == 1 ? 64 : 4;
+    const Index block = std::max<Index>(kBlockVectors / pitch, 4);
     const Channel* parameters = channels_.data();
     const Vec* sums = pixel(wiring_.source, 0);
     Vec* totals = vectors(pass.scratch);
@@ -141,10 +144,16 @@ class NodeKernel final : public Kernel {
         for (Index c = 0; c < channels; ++c) {
           const Channel channel = parameters[c];
           Vec partial[2] = {zero(), zero()};
-          for (Index i = begin + c; i < end; i += pitch) {
-            prefetch(sums + i, block * pitch);
-            prefetch(other + i, block * pitch);
-            body(channel, i, live, partial);
+          if (channels == 1) {
+#pragma GCC unroll 4
+            for (Index i = begin; i < end; ++i) body(channel, i, live, partial);
+          } else {
+#pragma GCC unroll 4
+            for (Index i = begin + c; i < end; i += pitch) {
+              prefetch(sums + i, block * pitch);
+              if (kTouchesOther) prefetch(other + i, block * pitch);
+              body(channel, i, live, partial);
+            }
           }
           for (int t = 0; t < kTotals; ++t) totals[2 * c + t] += partial[t];
         }
@@ -173,7 +182,7 @@ class NodeKernel final : public Kernel {
       channels_[c].mean = 0;
       channels_[c].mean = hn::GetLane(centre(channels_[c], rectifier, sums[c]));
     }
-    sweep<2>(pass, sums, [=](const Channel& channel, Index i, Vec live, Vec* totals) {
+    sweep<2, false>(pass, nullptr, [=](const Channel& channel, Index i, Vec live, Vec* totals) {
       const Vec centred = centre(channel, rectifier, sums[i]) * live;
       totals[0] += centred;
       totals[1] = hn::MulAdd(centred, centred, totals[1]);

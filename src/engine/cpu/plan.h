@@ -1,17 +1,11 @@
 #pragma once
 
-#include <hwy/aligned_allocator.h>
-
 #include <vector>
 
+#include "engine/cpu/aligned_floats.h"
 #include "engine/cpu/kernel.h"
 
 namespace evoconv::cpu {
-
-using AlignedFloats = hwy::AlignedFreeUniquePtr<float[]>;
-
-/// Zeroed. Throws std::bad_alloc.
-AlignedFloats allocate_floats(std::ptrdiff_t count);
 
 /// A graph compiled to a flat list of kernels over one arena. Gradients come from running it backwards.
 struct Plan {

@@ -13,7 +13,8 @@
 #include <type_traits>
 
 #include "base/arithmetic.h"
-#include "engine/cpu/plan.h"
+#include "engine/cpu/aligned_floats.h"
+#include "engine/cpu/kernel.h"
 
 #ifndef EVOCONV_UNROLL
 // Arrays of vectors stay in registers only if every loop over them is unrolled.
@@ -56,16 +57,34 @@ HWY_INLINE Vec in_register(Vec value) {
   return value;
 }
 
+/// Keeps the compiler from working out all of an unrolled loop's addresses beforehand, for which registers are too few.
+template <class Element>
+HWY_INLINE Element* opaque(Element* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 HWY_INLINE Vec* vectors(float* data) { return reinterpret_cast<Vec*>(data); }
 HWY_INLINE float* floats(Vec* data) { return reinterpret_cast<float*>(data); }
 HWY_INLINE const float* floats(const Vec* data) { return reinterpret_cast<const float*>(data); }
 
-/// Starts loading the vector `ahead` places on, which need not exist. A batch's maps outgrow the caches, and kernels
+/// Starts loading what lies `ahead` places on, which need not exist. A batch's maps outgrow the caches, and kernels
 /// read them in more and shorter runs than processors follow unaided.
-HWY_INLINE void prefetch(const Vec* at, Index ahead) {
+template <class Element>
+HWY_INLINE void prefetch(const Element* at, Index ahead) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic past the end would be undefined
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + ahead * sizeof(Vec)), 0, 2);
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + ahead * sizeof(Element)), 0,
+                     2);
 }
+
+/// A matrix of vectors whose columns are contiguous, as a pixel's channels are.
+struct Columns {
+  Vec* first;
+  Index pitch;
+
+  [[nodiscard]] HWY_INLINE Vec* column(Index index) const { return first + index * pitch; }
+  [[nodiscard]] HWY_INLINE Columns from_row(Index row) const { return {first + row, pitch}; }
+};
 
 /// The first channel of a pixel.
 HWY_INLINE Vec* pixel(const Maps& maps, Index group, Index y = 0, Index x = 0) {
@@ -78,17 +97,32 @@ HWY_INLINE void clear(Vec* first, Index count) {
 
 HWY_INLINE void clear_group(const Maps& maps, Index group) { clear(pixel(maps, group), maps.group_size()); }
 
-/// The sums of neighbouring lanes: those of `low`, then those of `high`.
-HWY_INLINE Vec pair_sums([[maybe_unused]] Vec high, Vec low) {
+// The even or the odd lanes of `low`, then those of `high`. Code that runs on a single lane never asks for them.
 #if HWY_TARGET == HWY_SCALAR
-  return low;
+HWY_INLINE Vec even_lanes(Vec /*high*/, Vec low) { return low; }
+HWY_INLINE Vec odd_lanes(Vec high, Vec /*low*/) { return high; }
 #else
-  return hn::ConcatEven(kFloats, high, low) + hn::ConcatOdd(kFloats, high, low);
+HWY_INLINE Vec even_lanes(Vec high, Vec low) { return hn::ConcatEven(kFloats, high, low); }
+HWY_INLINE Vec odd_lanes(Vec high, Vec low) { return hn::ConcatOdd(kFloats, high, low); }
 #endif
+
+/// Each round moves one bit of an element's index from the lane to the vector.
+HWY_INLINE void transpose(Vec (&rows)[kLanes]) {
+  EVOCONV_UNROLL
+  for (int round = 1; round < kLanes; round *= 2) {
+    Vec mixed[kLanes];
+    EVOCONV_UNROLL
+    for (int i = 0; i < kLanes / 2; ++i) {
+      mixed[i] = even_lanes(rows[2 * i + 1], rows[2 * i]);
+      mixed[i + kLanes / 2] = odd_lanes(rows[2 * i + 1], rows[2 * i]);
+    }
+    EVOCONV_UNROLL
+    for (int i = 0; i < kLanes; ++i) rows[i] = mixed[i];
+  }
 }
 
-/// Lane i is the sum of the lanes of values[i], for i below kCount. That takes three instructions a vector.
-template <int kCount, int kSpan = kLanes>
+/// The sums of each kSpan neighbouring lanes of kCount vectors, in order. That takes three instructions a vector.
+template <int kCount, int kSpan>
 HWY_INLINE Vec sums_by_vector(const Vec* values) {
   if constexpr (kCount <= 0) {
     return zero();
@@ -97,16 +131,20 @@ HWY_INLINE Vec sums_by_vector(const Vec* values) {
   } else {
     constexpr int kHalf = kSpan / 2;
     constexpr int kHigh = std::min(kCount - kHalf, kHalf);
-    return pair_sums(sums_by_vector<kHigh, kHalf>(kHigh > 0 ? values + kHalf : values),
-                     sums_by_vector<std::min(kCount, kHalf), kHalf>(values));
+    const Vec high = sums_by_vector<kHigh, kHalf>(kHigh > 0 ? values + kHalf : values);
+    const Vec low = sums_by_vector<std::min(kCount, kHalf), kHalf>(values);
+    return even_lanes(high, low) + odd_lanes(high, low);
   }
 }
 
-/// totals[i] += the sum of the lanes of values[i]. It touches `totals` up to the next whole vector.
-template <int kCount>
-HWY_INLINE void add_lane_sums(const Vec* values, float* totals) {
-  hn::StoreU(hn::LoadU(kFloats, totals) + sums_by_vector<std::min(kCount, kLanes)>(values), kFloats, totals);
-  if constexpr (kCount > kLanes) add_lane_sums<kCount - kLanes>(values + kLanes, totals + kLanes);
+/// totals[i * kParts + p] (+)= the sum of the lanes in part p of values[i]. It touches `totals` up to the next whole
+/// vector.
+template <int kCount, int kParts = 1>
+HWY_INLINE void add_lane_sums(const Vec* values, float* totals, bool adds = true) {
+  constexpr int kSpan = kLanes / kParts;
+  const Vec sums = sums_by_vector<std::min(kCount, kSpan), kSpan>(values);
+  hn::StoreU(adds ? hn::LoadU(kFloats, totals) + sums : sums, kFloats, totals);
+  if constexpr (kCount > kSpan) add_lane_sums<kCount - kSpan, kParts>(values + kSpan, totals + kLanes, adds);
 }
 
 template <int kValue>
@@ -122,17 +160,31 @@ HWY_INLINE void with_constant(Index size, const Body& body) {
   }
 }
 
-/// Cuts `count` into the fewest blocks of at most kMost, evenly, and calls `body(Constant<size>(), start)` for each.
+struct Range {
+  Index first;
+  Index count;
+
+  [[nodiscard]] Index end() const { return first + count; }
+};
+
+/// Cuts `count` into the fewest ranges of at most `most`, evenly, and calls `body(range)` for each.
+template <class Body>
+HWY_INLINE void for_each_range(Index count, Index most, const Body& body) {
+  const Index ranges = divide_up(count, most);
+  const Index small = ranges > 0 ? count / ranges : 0;
+  const Index large_end = (count - small * ranges) * (small + 1);
+  for (Range range{0, 0}; range.end() < count;) {
+    range = {range.end(), range.end() < large_end ? small + 1 : small};
+    body(range);
+  }
+}
+
+/// The same, calling `body(Constant<size>(), start)`.
 template <int kMost, class Body>
 HWY_INLINE void for_each_block(Index count, const Body& body) {
-  const auto blocks = divide_up<Index>(count, kMost);
-  const Index small = blocks > 0 ? count / blocks : 0;
-  const Index large_end = (count - small * blocks) * (small + 1);
-  for (Index start = 0; start < count;) {
-    const Index size = start < large_end ? small + 1 : small;
-    with_constant<kMost>(size, [&](auto constant) { body(constant, start); });
-    start += size;
-  }
+  for_each_range(count, kMost, [&](Range range) {
+    with_constant<kMost>(range.count, [&](auto constant) { body(constant, range.first); });
+  });
 }
 
 }  // namespace evoconv::cpu::HWY_NAMESPACE

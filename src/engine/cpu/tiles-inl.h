@@ -6,7 +6,6 @@
 #define EVOCONV_TILES_INL_H
 #endif
 
-#include <cstring>
 #include <vector>
 
 #include "engine/cpu/simd-inl.h"
@@ -14,34 +13,52 @@
 HWY_BEFORE_NAMESPACE();
 namespace evoconv::cpu::HWY_NAMESPACE {
 
-/// Pointers to the pixels of a rectangle. Those outside the maps point to `outside`, which holds zeros for reading or
-/// takes what is written, so that the loops over channels have no branches.
+/// Pointers to the pixels of a rectangle.
 template <int kRows, int kColumns>
 struct Tile {
-  HWY_INLINE Tile(const Maps& maps, Index group, Index top, Index left, Vec* outside) {
-    for (Index y = 0; y < kRows; ++y) {
-      const bool is_row = top + y >= 0 && top + y < maps.shape.height;
-      for (Index x = 0; x < kColumns; ++x) {
-        const bool inside = is_row && left + x >= 0 && left + x < maps.shape.width;
-        at[y][x] = inside ? pixel(maps, group, top + y, left + x) : outside;
+  Vec* at[kRows][kColumns];
+};
+
+/// How many tiles of a size cover the maps.
+inline Extent tiles_over(const Shape& shape, Extent size) {
+  return {divide_up(shape.height, size.y), divide_up(shape.width, size.x)};
+}
+
+/// The tiles of some maps, as [image group][row][column]. Pixels outside the maps point to a spare one, which holds
+/// zeros for reading or takes what is written, so that the loops over channels have no branches.
+template <int kRows, int kColumns>
+class Tiling {
+ public:
+  /// Maps without data have no tiles.
+  Tiling(const Maps& maps, Index groups, Extent count, Extent step, Extent margin = {0, 0})
+      : spare_(allocate_floats(maps.shape.channels * kLanes)),
+        tiles_(maps.data != nullptr ? groups * count.area() : 0) {
+    for (Index i = 0; i < std::ssize(tiles_); ++i) {
+      const Index group = i / count.area();
+      const Index top = i / count.x % count.y * step.y - margin.y;
+      const Index left = i % count.x * step.x - margin.x;
+      for (Index y = top; y < top + kRows; ++y) {
+        for (Index x = left; x < left + kColumns; ++x) {
+          const bool inside = y >= 0 && y < maps.shape.height && x >= 0 && x < maps.shape.width;
+          tiles_[i].at[y - top][x - left] = inside ? pixel(maps, group, y, x) : vectors(spare_.get());
+        }
       }
     }
   }
 
-  Vec* at[kRows][kColumns];
+  HWY_INLINE const Tile<kRows, kColumns>& operator[](Index index) const { return tiles_[index]; }
+
+ private:
+  AlignedFloats spare_;
+  std::vector<Tile<kRows, kColumns>> tiles_;
 };
 
 /// A 2x2 max pooling that remembers each lane's choice in two bits, so that the pooled values need not be stored.
 class PoolChoices {
  public:
-  /// Room for each vector of the pooled maps, if the kernel pools.
-  explicit PoolChoices(const KernelSpec& spec)
-      : bytes_(spec.pools ? (spec.wiring.target.group_size() * divide_up(spec.options.capacity, kLanes) + 1) * kBytes +
-                                kMaskOverrun
-                          : 0) {}
+  explicit PoolChoices(Index pools) : bytes_(pools * kBytes + kMaskOverrun) {}
 
-  /// Where the choices of the vector at an offset into the pooled maps lie. The maps' end has a spare one.
-  [[nodiscard]] HWY_INLINE std::uint8_t* at(Index offset) { return &bytes_[offset * kBytes]; }
+  [[nodiscard]] HWY_INLINE std::uint8_t* at(Index pool) { return &bytes_[pool * kBytes]; }
 
   /// Of equal values, the first wins.
   static HWY_INLINE Vec pool(Vec top_left, Vec top_right, Vec bottom_left, Vec bottom_right, std::uint8_t* choice) {
