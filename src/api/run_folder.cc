@@ -1,9 +1,5 @@
 #include "api/run_folder.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "search/store.h"
@@ -74,12 +70,8 @@ bool is_run_folder(const Path& folder) {
          (entries == 1 || fs::exists(folder / kLockFile));
 }
 
-RunLock::RunLock(const Path& folder) : file_(open((folder / kLockFile).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (file_ < 0) fail("cannot write in {}: {}", folder.string(), std::generic_category().message(errno));
-  if (flock(file_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(file_);
-    refuse("another search is running in {}; wait for it, or choose another --out", folder.string());
-  }
+RunLock::RunLock(const Path& folder) : lock_(folder / kLockFile) {
+  if (!lock_.is_held()) refuse("another search is running in {}; wait for it, or choose another --out", folder.string());
   std::error_code ignored;
   fs::create_directory(folder / "front", ignored);
   for (const Path& place : {folder, folder / "front"}) {
@@ -88,8 +80,6 @@ RunLock::RunLock(const Path& folder) : file_(open((folder / kLockFile).c_str(), 
     }
   }
 }
-
-RunLock::~RunLock() { close(file_); }
 
 Json read_result(const Path& folder) {
   if (!is_run_folder(folder)) refuse("{} is not a run's folder", folder.string());

@@ -1,4 +1,6 @@
 // Starting a run, and taking one up again.
+#include <random>
+
 #include "api/run.h"
 
 namespace evoconv {
@@ -13,37 +15,12 @@ Grant budget_in(const Options& options) {
   return {settings.time, settings.evaluations};
 }
 
-std::array<Path*, 3> paths_in(DataPaths& data) { return {&data.data, &data.validation, &data.test}; }
-
-void record_paths(RunPlan& plan, DataPaths data, const Path& folder) {
-  for (std::size_t i = 0; const Path* path : paths_in(data)) {
-    const bool is_place = fs::exists(*path) && (path != &data.test || *path != "none");
-    plan.data[i] = (is_place ? fs::absolute(*path).lexically_normal() : *path).string();
-    plan.relative_data[i++] = is_place ? fs::relative(*path, folder).string() : "";
-  }
-}
-
-/// Those that are given, or else where they were, or else where they would be if they had moved with the run.
-DataPaths find_data(const RunPlan& plan, DataPaths given, const Path& folder) {
-  for (std::size_t i = 0; Path * path : paths_in(given)) {
-    if (path->empty()) *path = plan.data[i];
-    const std::string& relative = plan.relative_data[i++];
-    if (fs::exists(*path) || relative.empty() || *path != plan.data[i - 1]) continue;
-    if (!fs::exists(folder / relative))
-      refuse("the run's data is no longer at {}; say where it is with --data, --validation or --test", path->string());
-    *path = folder / relative;
-  }
-  if (given.data.empty() && !given.arrays)
-    refuse("{} was run on arrays in memory; give the same ones again", folder.string());
-  return given;
-}
-
 /// Only the budget and the hardware may differ from what the run was begun with.
 void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder) {
   auto stored = toml_values(resolve_stored(plan.settings, {}).toml());
   for (const auto& [key, value] : toml_values(wanted.toml())) {
     const bool is_free = key == "time" || key == "evaluations" || key == "threads" || key == "device" ||
-                         key == "job_timeout" || key == "data.mirror";
+                         key == "workers" || key == "job_timeout" || key == "data.mirror" || key.starts_with("boinc.");
     if (!is_free && stored[key] != value) {
       refuse("{} was begun with {} = {}, not {}; resume it as it is, or choose another --out", folder.string(), key,
              stored[key], value);
@@ -52,7 +29,7 @@ void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder
 }
 
 /// `budget` may change the settings' totals, given the seconds and evaluations that the run has had.
-Json continue_run(const Path& folder, const DataPaths& given, const Options& options, const CustomTrainer& trainer,
+Json continue_run(Crew& crew, const Path& folder, const DataPaths& given, const Options& options, const CustomTrainer& trainer,
                   const Observer& observer,
                   const std::function<void(Settings&, RunPlan&, const Json& progress)>& budget) {
   const Stopwatch clock;
@@ -69,20 +46,9 @@ Json continue_run(const Path& folder, const DataPaths& given, const Options& opt
     check_same_search(settings, plan, folder);
     budget(settings, plan, store.value("progress"));
     settings.check();
-    std::optional<Model> start;
-    if (!plan.start.empty())
-      start = decode_model({reinterpret_cast<const char*>(plan.start.data()), plan.start.size()});
-    const DataPaths paths = find_data(plan, given, folder);
-    Dataset data = load_for_training(paths, settings, start, observer);
-    Task task = make_task(data, settings, start, observer);
-    if (hash_of(data) != plan.data_hash) {
-      refuse(
-          "the images, labels or splits of {} have changed since {} was begun; restore them, or start a new search "
-          "--from it",
-          paths.data.string(), folder.string());
-    }
-    record_paths(plan, paths, folder);
-    return Run(folder, store, data, observer, clock).go(std::move(plan), std::move(settings), std::move(task), trainer);
+    crew.adopt(settings, trainer);
+    auto [data, task] = reload(plan, given, folder, settings, observer);
+    return Run(folder, store, data, crew, observer, clock).go(std::move(plan), std::move(settings), std::move(task), trainer);
   } catch (const Json::exception& error) {
     refuse("{} is damaged ({})", (folder / kStoreFile).string(), error.what());
   }
@@ -92,6 +58,8 @@ Json continue_run(const Path& folder, const DataPaths& given, const Options& opt
 
 Json search(const SearchRequest& request, const Observer& observer) {
   const Stopwatch clock;
+  Crew crew(request.options);
+  if (crew.is_follower()) return crew.follow(observer, request.trainer);
   Path folder = request.resume && request.out.empty() ? latest_run_folder(request.data.data) : request.out;
   const bool exists = request.resume && is_run_folder(folder);
   if (exists && (fs::exists(folder / kStoreFile) || fs::exists(folder / kBestModelFile))) {
@@ -103,13 +71,14 @@ Json search(const SearchRequest& request, const Observer& observer) {
       if (is_new) plan.grants = {asked};
       std::tie(settings.time, settings.evaluations) = is_new ? asked : Grant(stored.time, stored.evaluations);
     };
-    return continue_run(folder, request.data, request.options, request.trainer, observer, set_total);
+    return continue_run(crew, folder, request.data, request.options, request.trainer, observer, set_total);
   }
   std::optional<Model> start;
   if (!request.from.empty()) start = load_model(model_file(request.from));
   Settings settings = start ? resolve(request.options, *start) : resolve(request.options);
   if (request.data.test == "none") settings.test.share = 0;
   if (!exists) check_run_folder(request.out);
+  crew.adopt(settings, request.trainer);
   Dataset data = load_for_training(request.data, settings, start, observer);
   Task task = make_task(data, settings, start, observer);
   Task trial = task;
@@ -120,7 +89,7 @@ Json search(const SearchRequest& request, const Observer& observer) {
   const RunLock lock(folder);
   RunPlan plan{.settings = settings.toml(),
                .data_hash = hash_of(data),
-               .threads = task.threads,
+               .id = std::uint64_t{std::random_device()()} << 32 | std::random_device()(),
                .version = version(),
                .grants = {{settings.time, settings.evaluations}}};
   record_paths(plan, request.data, folder);
@@ -128,11 +97,13 @@ Json search(const SearchRequest& request, const Observer& observer) {
   if (fs::exists(folder / kStoreFile)) refuse("another search has taken {}; choose another --out", folder.string());
   Store::create(folder / kStoreFile, {.values = {{"plan", Store::pack(plan)}}});
   Store store(folder / kStoreFile);
-  return Run(folder, store, data, observer, clock)
+  return Run(folder, store, data, crew, observer, clock)
       .go(std::move(plan), std::move(settings), std::move(task), request.trainer);
 }
 
 Json resume(const ResumeRequest& request, const Observer& observer) {
+  Crew crew(request.options);
+  if (crew.is_follower()) return crew.follow(observer, request.trainer);
   if (!is_run_folder(request.run)) refuse("{} is not a run's folder", request.run.string());
   // Here a time or a count is what the run gets from now on.
   const auto add_budget = [more = budget_in(request.options)](Settings& settings, RunPlan& plan, const Json& progress) {
@@ -143,7 +114,7 @@ Json resume(const ResumeRequest& request, const Observer& observer) {
     settings.evaluations = more.second > 0 ? more.second + evaluations : 0;
     plan.grants.push_back(more);
   };
-  return continue_run(request.run, request.data, request.options, request.trainer, observer, add_budget);
+  return continue_run(crew, request.run, request.data, request.options, request.trainer, observer, add_budget);
 }
 
 }  // namespace evoconv

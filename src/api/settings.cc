@@ -4,10 +4,11 @@
 
 #include "api/engines.h"
 #include "base/arithmetic.h"
+#include "base/json.h"
 #include "base/parallel.h"
 #include "evolve/exact/space.h"
 #include "evolve/layered/budgeting.h"
-#include "evolve/state_json.h"
+#include "evolve/genome_text.h"
 
 namespace evoconv {
 namespace {
@@ -61,6 +62,7 @@ Schema Settings::schema() {
              "What picks the model; auto is loss, but for layered accuracy, balanced on skewed classes");
   schema.add("device", device, "Where networks train");
   schema.add("threads", threads, {0, 4096}, "0 is all that affinity and cgroups allow");
+  schema.add("workers", workers, "search: who trains; auto is threads, but refuses to start under mpirun");
   schema.add("seed", seed, kAnyCount, "Of all random choices; the splits do not depend on it");
   schema.add("ordered", ordered, "The same result on any number of threads; needs evaluations in place of time");
   schema.add("window", window, {1, 1e6}, "Ordered runs: jobs in flight at once");
@@ -74,12 +76,19 @@ Schema Settings::schema() {
   exact.describe(schema);
   layered.describe(schema);
   convneat.describe(schema);
+  volunteers.describe(schema);
   return schema;
 }
 
 void Settings::check() const {
   if (ordered && (seconds() != kNoClock || job_timeout > 0)) {
     refuse("an ordered run cannot depend on the clock; give --evaluations and no --time or job_timeout");
+  }
+  if (workers == WorkerKind::boinc) {
+    if (volunteers.project.empty()) refuse("workers = \"boinc\" needs a project; use `evoconv boinc generate`");
+    if (ordered) refuse("volunteers' results cannot be repeated; drop --ordered");
+    if (time <= 0 && evaluations <= 0) refuse("a search on volunteers needs --time or --evaluations");
+    if (volunteers.deadline < 1) refuse("boinc.deadline must be a second or more");
   }
   (void)data.parsed_size();
   (void)data.parsed_crop();
@@ -94,7 +103,10 @@ double Settings::seconds() const {
   return kDefaultSeconds;
 }
 
-int Settings::thread_count() const { return threads > 0 ? threads : available_threads(); }
+int Settings::thread_count() const {
+  if (process_threads > 0) return process_threads;
+  return threads > 0 ? threads : available_threads();
+}
 
 Holdout Settings::validation_holdout() const {
   return family_of(strategy) == StrategyName::exact ? Holdout{exact.validation_share, 0} : validation;
@@ -145,6 +157,7 @@ Settings resolve_stored(std::string_view toml, const Options& options) {
   stored.schema().load_text(toml, "the run's settings");
   stored.threads = std::min(stored.threads, available_threads());
   stored.device = Device::automatic;
+  if (stored.workers != WorkerKind::boinc) stored.workers = WorkerKind::automatic;
   return with_options(stored, options);
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "cluster/boinc/volunteers.h"
 #include "data/splitting.h"
 #include "evoconv/evoconv.h"
 #include "evolve/convneat/convneat.h"
@@ -19,6 +20,9 @@ constexpr auto names_of(StrategyName /*tag*/) { return std::array{"layered", "ex
 enum class Device : std::uint8_t { automatic, cpu, cuda };
 constexpr auto names_of(Device /*tag*/) { return std::array{"auto", "cpu", "cuda"}; }
 
+enum class WorkerKind : std::uint8_t { automatic, threads, mpi, boinc };
+constexpr auto names_of(WorkerKind /*tag*/) { return std::array{"auto", "threads", "mpi", "boinc"}; }
+
 enum class Arithmetic : std::uint8_t { automatic, float32, int8 };
 constexpr auto names_of(Arithmetic /*tag*/) { return std::array{"auto", "float", "int8"}; }
 
@@ -33,6 +37,8 @@ struct Settings {
   Device device = Device::automatic;
   Arithmetic precision = Arithmetic::automatic;
   int threads = 0;
+  int process_threads = 0;  ///< no setting: an MPI rank's share of its machine
+  WorkerKind workers = WorkerKind::automatic;
   std::int64_t seed = 0;
   bool ordered = false;
   int window = 8;
@@ -43,6 +49,7 @@ struct Settings {
   ExactSettings exact;
   LayeredSettings layered;
   ConvneatSettings convneat;
+  boinc::VolunteerSettings volunteers;
 
   Schema schema();
 
@@ -69,7 +76,7 @@ struct Settings {
 /// The defaults with the options applied and checked. `strategy` replaces the default strategy.
 Settings resolve(const Options& options, StrategyName strategy = StrategyName::layered);
 
-/// A run's own settings, in TOML, with the options applied. The threads and the device are what this machine has.
+/// A run's own settings, in TOML, with the options applied. The threads, the device and MPI are up to this launch.
 Settings resolve_stored(std::string_view toml, const Options& options);
 
 /// The same for work on a model, whose strategy they must not contradict.

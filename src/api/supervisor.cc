@@ -1,7 +1,6 @@
 #include "api/supervisor.h"
 
 #include "base/arithmetic.h"
-#include "search/thread_workers.h"
 
 namespace evoconv {
 
@@ -9,7 +8,7 @@ Supervisor::Supervisor(const Dataset& data, const Settings& settings, const Obse
                        std::function<double()> clock)
     : data_(data), settings_(settings), observer_(observer), clock_(std::move(clock)) {}
 
-SearchState Supervisor::run(Ledger& ledger, Front& front, const Engine& engine, const std::vector<Listener*>& others,
+SearchState Supervisor::run(Ledger& ledger, Front& front, const Engine& engine, Workers& workers, const std::vector<Listener*>& others,
                             Publish publish) {
   // Validation in float and in int8, and calibration, each as dear as so many plain images.
   constexpr int kClosingPasses = 4;
@@ -30,7 +29,6 @@ SearchState Supervisor::run(Ledger& ledger, Front& front, const Engine& engine, 
   std::vector<Listener*> listeners{&front};
   listeners.insert(listeners.end(), others.begin(), others.end());
   listeners.push_back(this);
-  ThreadWorkers workers(engine, threads);
   SearchState state = run_search(ledger, workers, options, listeners);
   if (front.entries().empty()) {
     fail("no network could be trained; the last one {}. Check the training settings, the rate first",

@@ -29,6 +29,7 @@ struct Task {
   std::uint64_t seed = 0;
   double seconds = kNoClock;     ///< the whole budget
   int threads = 1;               ///< to plan for; an ordered run must not depend on the real number
+  int all_threads = 1;           ///< the same on all machines together; `threads` is the most that one job can use
   std::optional<Model> start{};  ///< to begin from; its classes lead `classes`
   std::function<void(const std::string&)> note = [](const std::string& /*text*/) {};
 
@@ -50,7 +51,9 @@ struct Order {
   Job job;
   bool is_evaluation = true;  ///< probes and further slices of one training are not
 };
-struct Wait {};
+struct Wait {
+  bool are_jobs_overdue = false;  ///< the time for those that are out is over, so slow workers need not be waited for
+};
 struct Done {};
 using Answer = std::variant<Order, Wait, Done>;
 
@@ -77,12 +80,20 @@ class Strategy {
   /// Called instead of `tell`.
   virtual void lose(JobId id) = 0;
 
+  /// With thousands of jobs out, the search keeps on disk what the strategy holds for them, if it can let go of that.
+  virtual std::vector<std::uint8_t> put_aside(JobId /*id*/) { return {}; }
+  /// Comes before `tell`, but not before `lose`.
+  virtual void take_back(JobId /*id*/, std::span<const std::uint8_t> /*memo*/) {}
+
   /// Lets a strategy that has run its course search on, when its run is given a new budget. No job is under way.
   virtual void reopen() {}
 
   /// With the same task and settings, a restored strategy answers as this one would.
   [[nodiscard]] virtual nlohmann::json save() const = 0;
   virtual void restore(const nlohmann::json& state) = 0;
+
+  /// The trained members, fittest first. Each has only its id, model, fitness, origin and parents.
+  [[nodiscard]] virtual std::vector<Candidate> population() const { return {}; }
 
   /// Fields for the run's report.
   [[nodiscard]] virtual nlohmann::json summary() const = 0;
