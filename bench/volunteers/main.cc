@@ -151,7 +151,7 @@ void simulate(const Arguments& arguments, const Graph& shape) {
   Crowd::Tally tally;
   const Project project(folder);
   const Lottery lottery(shape);
-  const auto workers = volunteers({.queue = arguments.volunteers / 10 + 1, .deadline = arguments.turnaround}, project, 1,
+  const auto workers = volunteers({.queue = arguments.volunteers / 20 + 10, .deadline = arguments.turnaround}, project, 1,
                                   std::make_unique<Crowd>(project, arguments.volunteers, arguments.turnaround, tally),
                                   {lottery});
   Meter meter(arguments.seconds, tally);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "evolve/genome_text.h"
+#include "evolve/inheritance.h"
 
 namespace evoconv {
 namespace {
@@ -167,29 +168,32 @@ std::optional<Child> Breeder::finish(Member child, std::span<const Member* const
   forget_dormant(child.genome);
   Child made{std::move(child), std::move(*graph)};
   if (!settings_.inherit_weights) return with_weights(std::move(made), random);
-  if (!hands_on_dormant_weights && parents.size() == 1 && heirs.empty()) {
-    made.member.weights = space_.inherit(made.graph, parents[0]->weights, random);
+  if (!hands_on_dormant_weights) {
+    made.member.weights = expressed_estate(made.graph, parents, heirs, random);
     return made;
   }
-  made.member.weights = estate(made, parents, heirs);
+  Weights& estate = made.member.weights;
+  for (const Member* parent : parents) estate.insert(parent->weights.begin(), parent->weights.end());
+  for (const auto& [ancestor, heir] : heirs) space_.bequeath(estate, ancestor, heir);
+  std::erase_if(estate, [&](const auto& entry) { return !has_gene_of(made.member.genome, entry.first); });
   return with_weights(std::move(made), random);
 }
 
-/// The parents' weights that the child has a use for; the first parent's, where both have them.
-Weights Breeder::estate(const Child& child, std::span<const Member* const> parents,
-                        std::span<const std::pair<Id, Id>> heirs) const {
-  const Genome wanted = hands_on_dormant_weights ? child.member.genome : expressed(child.member.genome).value_or(Genome());
-  const auto is_ancestor = [&](const WeightKey& key) {
-    return std::ranges::find(heirs, space_.gene_of(key.id), &std::pair<Id, Id>::first) != heirs.end();
-  };
-  Weights estate;
-  for (const Member* parent : parents) {
-    for (const auto& [key, tensor] : parent->weights) {
-      if (has_gene_of(wanted, key) || is_ancestor(key)) estate.try_emplace(estate.end(), key, tensor);
-    }
+/// Copies only what the graph needs, and once: the first parent's weights, and then what that parent lacks.
+Weights Breeder::expressed_estate(const Graph& graph, std::span<const Member* const> parents,
+                                  std::span<const std::pair<Id, Id>> heirs, Random& random) const {
+  const Weights& first = parents[0]->weights;
+  Weights estate = space_.inherit(graph, first, random);
+  Weights bequests;
+  for (const auto& [ancestor, heir] : heirs) {
+    if (const auto old = first.find({WeightKind::filter, ancestor}); old != first.end()) bequests.insert(*old);
+    space_.bequeath(bequests, ancestor, heir);
   }
-  for (const auto& [ancestor, heir] : heirs) space_.bequeath(estate, ancestor, heir);
-  if (!heirs.empty()) std::erase_if(estate, [&](const auto& entry) { return !has_gene_of(wanted, entry.first); });
+  const Weights& rest = parents.size() > 1 ? parents[1]->weights : bequests;
+  if (rest.empty()) return estate;
+  for (auto& [key, tensor] : estate) {
+    if (const auto old = first.contains(key) ? rest.end() : rest.find(key); old != rest.end()) copy_overlap(old->second, tensor);
+  }
   return estate;
 }
 

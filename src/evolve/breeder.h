@@ -87,8 +87,8 @@ class Breeder {
   [[nodiscard]] std::optional<Child> finish(Member child, std::span<const Member* const> parents,
                                             std::span<const std::pair<Id, Id>> heirs, Random& random) const;
   void forget_dormant(Genome& genome) const;
-  [[nodiscard]] Weights estate(const Child& child, std::span<const Member* const> parents,
-                               std::span<const std::pair<Id, Id>> heirs) const;
+  [[nodiscard]] Weights expressed_estate(const Graph& graph, std::span<const Member* const> parents,
+                               std::span<const std::pair<Id, Id>> heirs, Random& random) const;
   [[nodiscard]] bool has_gene_of(const Genome& genome, const WeightKey& key) const;
   [[nodiscard]] Child with_weights(Child child, Random& random) const;
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const;

@@ -7,10 +7,7 @@ namespace {
 
 /// Any tensor seen as [rows][columns][height][width].
 struct Grid {
-  explicit Grid(std::vector<int> shape) {
-    shape.resize(sides.size(), 1);
-    std::ranges::copy(shape, sides.begin());
-  }
+  explicit Grid(const Sides& shape) : sides(shape.all) {}
 
   /// Taps count from the middle of the filter.
   [[nodiscard]] std::size_t at(int row, int column, int y, int x) const {

@@ -14,6 +14,10 @@ void fields(auto& archive, MaybeConst<Tensor> auto& tensor) { archive(tensor.sha
 void fields(auto& archive, MaybeConst<Edge> auto& edge) { archive(edge.from, edge.to, edge.operation, edge.weights); }
 void fields(auto& archive, MaybeConst<Network> auto& network) { archive(network.graph, network.weights); }
 
+void fields(auto& archive, MaybeConst<Sides> auto& sides) {
+  archive(sides.count, sides.all[0], sides.all[1], sides.all[2], sides.all[3]);
+}
+
 void fields(auto& archive, MaybeConst<Convolution> auto& conv) {
   archive(conv.kernel, conv.stride, conv.padding, conv.groups);
 }

@@ -25,6 +25,12 @@ std::vector<double> fan_in_by_node(const Graph& graph) {
   return fan_in;
 }
 
+const Tensor* tensor_for(const Slot& slot, const Weights& weights) {
+  const auto found = weights.find(slot.key);
+  const bool fits = found != weights.end() && found->second.shape == slot.shape && std::ssize(found->second.values) == slot.size;
+  return fits ? &found->second : nullptr;
+}
+
 Tensor draw(const Slot& slot, double fan_in, Random& random) {
   const WeightKind kind = slot.key.kind;
   const bool multiplies =
@@ -63,7 +69,7 @@ WeightLayout::WeightLayout(const Graph& graph) {
   }
 }
 
-void WeightLayout::add(WeightKey key, std::vector<int> shape, int node) {
+void WeightLayout::add(WeightKey key, Sides shape, int node) {
   auto& ids = index_[key.kind];
   const auto known = std::ranges::lower_bound(ids, std::pair(key.id, std::size_t{0}));
   if (known != ids.end() && known->first == key.id) {
@@ -72,7 +78,7 @@ void WeightLayout::add(WeightKey key, std::vector<int> shape, int node) {
   }
   ids.emplace(known, key.id, slots_.size());
   const auto size = std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies<>());
-  slots_.push_back({key, std::move(shape), size_, size, node});
+  slots_.push_back({key, shape, size_, size, node});
   size_ += size;
 }
 
@@ -83,15 +89,19 @@ std::int64_t WeightLayout::offset(WeightKind kind, Id id) const {
   return slots_[found->second].offset;
 }
 
+bool WeightLayout::fits(const Weights& weights) const {
+  return std::ranges::all_of(slots_, [&](const Slot& slot) { return tensor_for(slot, weights) != nullptr; });
+}
+
 std::vector<float> WeightLayout::flatten(const Weights& weights) const {
   std::vector<float> values;
   values.reserve(size_);
   for (const Slot& slot : slots_) {
-    const auto found = weights.find(slot.key);
-    if (found == weights.end() || found->second.shape != slot.shape || std::ssize(found->second.values) != slot.size) {
+    const Tensor* tensor = tensor_for(slot, weights);
+    if (tensor == nullptr) {
       refuse("the network needs a tensor {} of shape {}", slot.key.name(), fmt::join(slot.shape, "x"));
     }
-    values.insert(values.end(), found->second.values.begin(), found->second.values.end());
+    values.insert(values.end(), tensor->values.begin(), tensor->values.end());
   }
   return values;
 }
@@ -110,9 +120,8 @@ Weights initialise(const Graph& graph, Random& random, const Weights& inherited)
   const WeightLayout layout(graph);
   Weights weights;
   for (const Slot& slot : layout.slots()) {
-    const auto old = inherited.find(slot.key);
-    const bool fits = old != inherited.end() && old->second.shape == slot.shape;
-    weights.emplace_hint(weights.end(), slot.key, fits ? old->second : draw(slot, fan_in[slot.node], random));
+    const Tensor* old = tensor_for(slot, inherited);
+    weights.emplace_hint(weights.end(), slot.key, old != nullptr ? *old : draw(slot, fan_in[slot.node], random));
   }
   return weights;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <compare>
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -32,9 +33,25 @@ struct WeightKey {
   auto operator<=>(const WeightKey&) const = default;
 };
 
+/// A tensor's sizes. EXACT's networks have hundreds of tensors, which are copied often, so these are not on the heap.
+struct Sides {
+  Sides() = default;
+  Sides(std::initializer_list<int> sizes) {
+    for (const int size : sizes) all.at(count++) = size;
+  }
+
+  [[nodiscard]] const int* begin() const { return all.data(); }
+  [[nodiscard]] const int* end() const { return all.data() + std::min<std::size_t>(count, all.size()); }
+  int operator[](int axis) const { return all[axis]; }
+  bool operator==(const Sides&) const = default;
+
+  std::array<int, 4> all{1, 1, 1, 1};
+  std::uint8_t count = 0;
+};
+
 /// A filter is [output channel][input channel of the group][row][column]; all others have one dimension.
 struct Tensor {
-  std::vector<int> shape;
+  Sides shape;
   std::vector<float> values;
 
   bool operator==(const Tensor&) const = default;
@@ -50,7 +67,7 @@ struct Network {
 /// One tensor that a graph needs, and its place in the flat vector that engines train.
 struct Slot {
   WeightKey key;
-  std::vector<int> shape;
+  Sides shape;
   std::int64_t offset = 0;
   std::int64_t size = 0;
   int node = 0;  ///< the index of the (first) node that it feeds
@@ -65,12 +82,14 @@ class WeightLayout {
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] std::int64_t offset(WeightKind kind, Id id) const;
 
+  /// Whether `flatten` would take them.
+  [[nodiscard]] bool fits(const Weights& weights) const;
   /// Throws InputError if a tensor is missing or has another shape. Extra tensors are ignored.
   [[nodiscard]] std::vector<float> flatten(const Weights& weights) const;
   [[nodiscard]] Weights unflatten(std::span<const float> values) const;
 
  private:
-  void add(WeightKey key, std::vector<int> shape, int node);
+  void add(WeightKey key, Sides shape, int node);
 
   std::vector<Slot> slots_;
   std::map<WeightKind, std::vector<std::pair<Id, std::size_t>>> index_;  ///< each list sorted

@@ -37,20 +37,24 @@ void Journal::on_outcome(const Outcome& outcome, const SearchState& state) {
 /// Once it is, events are not kept, since the next commit replaces them.
 bool Journal::is_snapshot_due() const {
   constexpr std::size_t kLeastEventBytes = 16 << 20;
-  constexpr std::size_t kEventsToSnapshot = 4;
+  constexpr std::size_t kEventsToSnapshot = 2;
   return event_bytes_ > std::max(kLeastEventBytes, kEventsToSnapshot * snapshot_bytes_);
 }
 
 void Journal::on_tick(const SearchState& state) {
   // Results that come faster than the disk can take them one by one are stored a few at a time.
   constexpr double kRestForEachSecond = 100;
+  constexpr double kRestForEachSnapshotSecond = 30;
   constexpr double kLongestRest = 1;
   constexpr double kLongestSilence = 5;
+  if (is_closed_) return;
+  if (is_snapshot_due()) {
+    if (state.seconds >= last_snapshot_ + kRestForEachSnapshotSecond * snapshot_seconds_) take_snapshot(state);
+    return;
+  }
   const double rest =
-      change_.events.empty() && !is_snapshot_due() ? kLongestSilence : std::min(kRestForEachSecond * commit_seconds_, kLongestRest);
-  if (is_closed_ || state.seconds < last_commit_ + rest) return;
-  if (is_snapshot_due()) return take_snapshot(state);
-  commit(state);
+      change_.events.empty() ? kLongestSilence : std::min(kRestForEachSecond * commit_seconds_, kLongestRest);
+  if (state.seconds >= last_commit_ + rest) commit(state);
 }
 
 void Journal::take_snapshot(const SearchState& state) {
@@ -66,6 +70,8 @@ void Journal::take_snapshot(const SearchState& state) {
   seconds_ += clock.seconds();
   commit(state);
   ledger_.tidy();
+  last_snapshot_ = state.seconds;
+  snapshot_seconds_ = clock.seconds();
 }
 
 void Journal::close(const SearchState& state) {

@@ -46,6 +46,8 @@ class Journal final : public Listener {
   std::size_t snapshot_bytes_ = 0;
   double last_commit_ = 0;
   double commit_seconds_ = 0;
+  double last_snapshot_ = 0;
+  double snapshot_seconds_ = 0;
   double seconds_ = 0;
   bool is_closed_ = false;
 };

@@ -40,7 +40,7 @@ std::optional<Job> Ledger::ask(const Budget& budget) {
   Flight flight{asks_++, order->is_evaluation, job.threads, job.begin, training_flops(job.network.graph)};
   if (shelf_ && flights_.size() >= kJobsInMemory) {
     const Bytes memo = strategy_.put_aside(job.id);
-    if (!is_replaying_) shelf_->put(job, memo);
+    if (!is_replaying_) shelf_->put(job.id, memo);
   } else {
     flight.job = encode_job(job);
   }
@@ -50,8 +50,7 @@ std::optional<Job> Ledger::ask(const Budget& budget) {
 
 std::optional<Job> Ledger::job(JobId id) const {
   const Flight& flight = flights_.at(id);
-  if (!flight.job.empty()) return decode_job(flight.job);
-  return shelf_ ? shelf_->job(id) : std::nullopt;
+  return flight.job.empty() ? std::nullopt : std::optional(decode_job(flight.job));
 }
 
 void Ledger::enter(JobId id, Flight flight) {
@@ -84,7 +83,7 @@ Outcome Ledger::deliver(JobId id) {
   ++state.results;
   state.training_flops += outcome.training_flops;
   if (flight.job.empty()) {
-    const std::optional<Bytes> memo = shelf_ ? shelf_->memo(id) : std::nullopt;
+    const std::optional<Bytes> memo = shelf_ ? shelf_->get(id) : std::nullopt;
     if (!memo) {
       ++state.lost;
       strategy_.lose(id);

@@ -41,7 +41,7 @@ struct Flight {
   int threads = 1;
   std::int64_t begin = 0;
   std::int64_t flops_per_image = 0;
-  Bytes job{};  ///< encoded, or empty if it is on the shelf
+  Bytes job{};  ///< encoded; empty if so many are out that only the workers have it
 };
 
 /// All dealings with a strategy, and the jobs that are out. Each change is an event, and since strategies are
@@ -63,7 +63,7 @@ class Ledger {
   [[nodiscard]] const std::map<JobId, Flight>& flights() const { return flights_; }
   /// Those that have come, but are not yet delivered.
   [[nodiscard]] const std::map<JobId, Result>& results() const { return results_; }
-  /// Of a flight; nothing if the shelf no longer has it.
+  /// Of a flight, if the ledger has kept it.
   [[nodiscard]] std::optional<Job> job(JobId id) const;
   [[nodiscard]] int threads_out() const { return threads_out_; }
   [[nodiscard]] std::int64_t evaluations_out() const { return evaluations_out_; }

@@ -108,7 +108,7 @@ class Search {
   void ask_while_possible() {
     if (flights_.empty()) is_waiting_ = false;
     // Thousands of idle workers must not keep results waiting. An ordered run fills its window first, as it must.
-    constexpr int kAsksInARow = 4;
+    constexpr int kAsksInARow = 2;
     for (int asks = 0; may_ask() && (is_ordered() || asks < kAsksInARow); ++asks) {
       std::optional<Job> job = ledger_.ask({std::max(seconds_left(), 0.0), evaluations_left(), free_threads()});
       is_waiting_ = !job;
@@ -116,9 +116,13 @@ class Search {
     }
   }
 
+  std::stop_token hold(JobId id) {
+    if (options_.job_timeout != kNoClock) deadlines_.emplace_back(options_.clock() + options_.job_timeout, id);
+    return stops_[id].get_token();
+  }
+
   void submit(Job job) {
-    job.stop = stops_[job.id].get_token();
-    if (options_.job_timeout != kNoClock) deadlines_.emplace_back(options_.clock() + options_.job_timeout, job.id);
+    job.stop = hold(job.id);
     if (job.is_slice || !flights_.at(job.id).is_evaluation || is_stopping()) return workers_.submit_urgent(std::move(job));
     workers_.submit(std::move(job));
   }
@@ -130,6 +134,8 @@ class Search {
       if (ledger_.results().contains(id)) continue;
       if (std::optional<Job> job = ledger_.job(id)) {
         submit(std::move(*job));
+      } else if (workers_.reclaim(id)) {
+        hold(id);
       } else {
         gone.push_back(id);
       }

@@ -11,10 +11,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Path lock_file(const Project& project, std::uint64_t search) {
-  fs::create_directories(project.awaited(search));
-  fs::create_directories(project.inbox(search));
-  return project.folder_of(search) / "lock";
+Path made(const Path& folder) {
+  fs::create_directories(folder);
+  return folder;
+}
+
+/// Without those that are still being written.
+std::deque<std::string> entries_in(const Path& folder) {
+  std::deque<std::string> entries;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    if (!file.path().has_extension()) entries.push_back(file.path().filename().string());
+  }
+  return entries;
 }
 
 JobId job_of(std::string_view entry) { return parse_number<JobId>(entry.substr(0, entry.find('_'))).value_or(-1); }
@@ -24,68 +32,55 @@ JobId job_of(std::string_view entry) { return parse_number<JobId>(entry.substr(0
 Post::Post(Project project, std::uint64_t search)
     : project_(std::move(project)),
       search_(search),
-      lock_(lock_file(project_, search)),
+      marks_(made(project_.awaited(search))),
+      inbox_(made(project_.inbox(search))),
+      lock_(project_.folder_of(search) / "lock"),
       sending_(std::random_device()()) {
   if (!lock_.is_held()) refuse("a copy of this run is already at work in {}", project_.root().string());
+  for (const std::string& entry : entries_in(marks_)) unclaimed_[job_of(entry)] = entry;
 }
 
 std::optional<std::string> Post::send(JobId id, ByteView file) {
   const WorkName name{search_, id, checksum(file), sending_};
-  awaited_[id] = name.checksum;
-  const Path mark = project_.awaited(search_) / Project::entry(id, name.checksum);
-  if (fs::exists(mark)) return std::nullopt;
+  const std::string entry = Project::entry(id, name.checksum);
+  if (reclaim(id) && awaited_[id] == entry) return std::nullopt;
+  forget(id);
   const Path download = project_.download(name.text());
   fs::create_directory(download.parent_path());
   write_file(download, {text_of(file)});
-  write_file(mark, {});
+  write_file(marks_ / entry, {});
+  awaited_[id] = entry;
   return name.text();
 }
 
-bool Post::is_awaited(const std::string& entry) const {
-  const auto found = awaited_.find(job_of(entry));
-  return found != awaited_.end() && Project::entry(found->first, found->second) == entry;
-}
+bool Post::reclaim(JobId id) { return awaited_.insert(unclaimed_.extract(id)).inserted; }
 
 std::optional<Post::Arrival> Post::receive() {
   if (is_left_) return std::nullopt;
-  // By now a resumed search has named all that it still waits for.
-  if (!std::exchange(is_swept_, true)) {
-    for (const fs::directory_entry& mark : fs::directory_iterator(project_.awaited(search_))) {
-      if (!is_awaited(mark.path().filename().string())) fs::remove(mark.path());
-    }
-  }
-  if (arrivals_.empty()) {
-    for (const fs::directory_entry& file : fs::directory_iterator(project_.inbox(search_))) {
-      if (!file.path().has_extension()) arrivals_.push_back(file.path().filename().string());
-    }
-  }
-  for (; !arrivals_.empty(); arrivals_.pop_front()) {
-    const Path file = project_.inbox(search_) / arrivals_.front();
-    if (!is_awaited(arrivals_.front())) {
-      fs::remove(file);
-      continue;
-    }
-    Arrival arrival{job_of(arrivals_.front())};
-    try {
-      if (const std::string bytes = read_file(file); !bytes.empty()) arrival.trained = read_job_file(bytes_of(bytes));
-    } catch (const InputError&) {
-      arrival.trained.reset();
-    }
-    forget(arrival.id);
+  while (!unclaimed_.empty()) erase(unclaimed_, unclaimed_.begin()->first);
+  if (arrivals_.empty()) arrivals_ = entries_in(inbox_);
+  while (!arrivals_.empty()) {
+    const std::string entry = std::move(arrivals_.front());
     arrivals_.pop_front();
-    return arrival;
+    if (const auto job = awaited_.find(job_of(entry)); job != awaited_.end() && job->second == entry) {
+      Arrival arrival{job->first, read_file(inbox_ / entry)};
+      forget(arrival.id);
+      return arrival;
+    }
+    fs::remove(inbox_ / entry);
   }
   return std::nullopt;
 }
 
-bool Post::forget(JobId id) {
-  const auto job = awaited_.extract(id);
+bool Post::erase(Entries& entries, JobId id) const {
+  const auto job = entries.extract(id);
   if (job.empty()) return false;
-  const std::string entry = Project::entry(id, job.mapped());
-  fs::remove(project_.awaited(search_) / entry);
-  fs::remove(project_.inbox(search_) / entry);
+  fs::remove(marks_ / job.mapped());
+  fs::remove(inbox_ / job.mapped());
   return true;
 }
+
+bool Post::forget(JobId id) { return erase(awaited_, id); }
 
 std::vector<JobId> Post::forget_all(bool leave_folders) {
   std::vector<JobId> ids(awaited_.size());

@@ -17,10 +17,12 @@ class Post {
 
   /// Puts the job in the download folder and returns its workunit's name, unless it was sent before a stop.
   std::optional<std::string> send(JobId id, ByteView file);
+  /// Awaits a job again, if it was sent before a stop. Those that are not named before the first `receive` are dropped.
+  bool reclaim(JobId id);
 
   struct Arrival {
     JobId id = 0;
-    std::optional<Job> trained{};  ///< nothing if it is lost
+    std::string file{};  ///< as in the inbox
   };
   /// Gives each job once, and only those that are awaited.
   std::optional<Arrival> receive();
@@ -33,15 +35,19 @@ class Post {
   [[nodiscard]] int awaited() const { return static_cast<int>(awaited_.size()); }
 
  private:
-  [[nodiscard]] bool is_awaited(const std::string& entry) const;
+  using Entries = std::map<JobId, std::string>;
+
+  bool erase(Entries& entries, JobId id) const;
 
   Project project_;
   std::uint64_t search_;
+  Path marks_;
+  Path inbox_;
   FileLock lock_;
   std::uint64_t sending_;
-  std::map<JobId, std::uint64_t> awaited_;  ///< with the checksum of each
+  Entries awaited_;
+  Entries unclaimed_;  ///< from before a stop
   std::deque<std::string> arrivals_;
-  bool is_swept_ = false;
   bool is_left_ = false;  ///< to a later search
 };
 

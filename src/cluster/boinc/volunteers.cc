@@ -21,6 +21,15 @@ double training_bytes(const Job& job, std::size_t file_size) {
   return 6 * (sizeof(float) * values + 4 * static_cast<double>(file_size));
 }
 
+/// Nothing for the empty file of a lost job, or for one that the disk has damaged.
+std::optional<Job> read_arrival(std::string_view file) {
+  try {
+    return file.empty() ? std::nullopt : std::optional(read_job_file(bytes_of(file)));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 class Volunteers final : public Workers {
@@ -53,6 +62,11 @@ class Volunteers final : public Workers {
     batch_jobs_.push_back(job.id);
     --room_;
     if (count_of(batch_jobs_) >= kLargestBatch) enqueue_batch();
+  }
+
+  bool reclaim(JobId id) override {
+    deadlines_.emplace_back(now() + kDeadlinesToGiveUp * settings_.deadline, id);
+    return post_.reclaim(id);
   }
 
   void submit_urgent(Job job) override {
@@ -145,11 +159,12 @@ class Volunteers final : public Workers {
     while (count_of(scoring_) < 4 * own_.threads()) {
       std::optional<Post::Arrival> arrival = post_.receive();
       if (!arrival) return;
-      if (!arrival->trained) {
+      std::optional<Job> trained = read_arrival(arrival->file);
+      if (!trained) {
         lose(arrival->id);
         continue;
       }
-      Job& job = *arrival->trained;
+      Job& job = *trained;
       job.begin = job.end;
       job.threads = 1;
       scoring_.insert(job.id);

@@ -209,6 +209,8 @@ class ExactSearch final : public Strategy {
     state_.aside.erase(result.id);
     ++state_.results;
     Member& member = child.member;
+    // A copy of this run may have given the id to another job.
+    if (is_crowded && !WeightLayout(child.graph).fits(result.weights)) result.validation.reset();
     if (result.validation) member.fitness = result.validation->fitness(task_.metric);
     bool inserted = false;
     if (result.validation && population_.has_room_for(member.fitness)) {
