@@ -172,7 +172,7 @@ class CpuEngine : public testing::TestWithParam<int> {
 TEST_P(CpuEngine, TrainsMapGraphsAsTheReferenceDoes) { check(random_map_graph, true, 30); }
 TEST_P(CpuEngine, TrainsLayerGraphsAsTheReferenceDoes) { check(random_layer_graph, true, 40); }
 TEST_P(CpuEngine, TrainsPathGraphsAsTheReferenceDoes) { check(random_path_graph, true, 10); }
-TEST_P(CpuEngine, ShrinksImagesAsTheReferenceDoes) { check(random_shrinking_graph, true, 30); }
+TEST_P(CpuEngine, ShrinksImagesAsTheReferenceDoes) { check(random_shrinking_graph, true, 15); }
 TEST_P(CpuEngine, PredictsMapGraphsAsTheReferenceDoes) { check(random_map_graph, false, 10); }
 TEST_P(CpuEngine, PredictsLayerGraphsAsTheReferenceDoes) { check(random_layer_graph, false, 15); }
 

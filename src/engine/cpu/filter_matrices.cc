@@ -41,7 +41,7 @@ template <class Format>
 PackedWeights<Format>::PackedWeights(Index planes, Index rows, Index depth, Index block_rows, const PlaceOf& place_of)
     : rows_(rows), depth_(depth) {
   constexpr Index kTerms = Format::kTerms;
-  const Index size = round_up<Index>(rows * divide_up(depth, kTerms), kLanes);
+  const auto size = round_up<Index>(rows * divide_up(depth, kTerms), kLanes);
   places_.assign(size * kTerms, kNowhere);
   for_each_range(rows, block_rows, [&](Range block) {
     for (Index k = 0; k < depth; ++k) {

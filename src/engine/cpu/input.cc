@@ -106,7 +106,7 @@ class InputKernel final : public Kernel {
     images_.transpose_words((row * image_.width + run.first) * step, run.count * step, words);
     for (Index c = 0; c < std::ssize(standards_); ++c) {
       const Standard standard = standards_[c];
-      std::size_t at = first_channel_ + c;
+      Index at = first_channel_ + c;
       for (Index x = 0; x < run.count; ++x, at += step) {
         out.column(x)[c] = standard.apply(byte_of(words[at / kWordBytes], at % kWordBytes));
       }

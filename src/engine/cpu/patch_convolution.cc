@@ -28,7 +28,8 @@ class PatchConvolution final : public Kernel {
         patches_(spec),
         filter_(conv_.groups, outputs_, inputs_, 1, filter_places(false)),
         choices_(pools_ ? spec.groups() * wiring_.target.group_size() : 0) {
-    if (spec.options.training) sums_.emplace(conv_.groups, outputs_, inputs_, filter_places(false));
+    if (spec.options.training)
+      sums_ = std::make_unique<FilterSums<Format>>(conv_.groups, outputs_, inputs_, filter_places(false));
     if (wiring_.source_gradient.data != nullptr)
       transposed_.emplace(conv_.groups, inputs_, outputs_, 1, filter_places(true));
     const Maps& source = wiring_.source;
@@ -202,7 +203,7 @@ class PatchConvolution final : public Kernel {
   Patches patches_;
   PackedWeights<Format> filter_;
   std::optional<PackedWeights<Format>> transposed_;
-  std::optional<FilterSums<Format>> sums_;
+  std::unique_ptr<FilterSums<Format>> sums_;
   PoolChoices choices_;
   Index direct_pitch_ = 0;  ///< from one patch to the next, if the source maps already are the patches
 };

@@ -32,7 +32,7 @@ class WinogradConvolution final : public Kernel {
         targets_(wiring_.target, spec.groups(), tiles_, {kSide, kSide}),
         source_changes_(wiring_.source_gradient, spec.groups(), tiles_, {kOutputs, kOutputs}, padding_),
         target_changes_(wiring_.target_gradient, spec.groups(), tiles_, {kSide, kSide}) {
-    if (spec.options.training) gradient_.emplace(outputs_, inputs_);
+    if (spec.options.training) gradient_ = std::make_unique<FilterGradient<Format>>(outputs_, inputs_);
     if (wiring_.source_gradient.data != nullptr) transposed_.emplace(outputs_, inputs_, true);
   }
 
@@ -165,7 +165,7 @@ class WinogradConvolution final : public Kernel {
   Filter<Format> filter_;
   Index chunk_;  ///< columns whose points are kept, so that the filter's gradient adds up its lanes once for all
   std::optional<Filter<Format>> transposed_;
-  std::optional<FilterGradient<Format>> gradient_;
+  std::unique_ptr<FilterGradient<Format>> gradient_;
   Tiling<kPoints, kPoints> sources_;
   Tiling<kSide, kSide> targets_;
   Tiling<kPoints, kPoints> source_changes_;
