@@ -17,6 +17,7 @@ from typing import Any
 
 BENCH = Path(__file__).resolve().parent
 EVOCONV = BENCH.parent / "build/evoconv"
+PEAK = BENCH.parent / "build/bench/evoconv_peak"
 HAS_TORCH = importlib.util.find_spec("torch") is not None
 
 
@@ -26,6 +27,26 @@ def output(*command: object) -> Any:
 
 def ours(shape: Path, seconds: float, *options: object) -> float:
     return float(output(EVOCONV, "bench", shape, "--json", "--seconds", seconds, *options)["images_per_second"])
+
+
+def gflops(shape: Path, images_per_second: float) -> float:
+    once = output(EVOCONV, "bench", shape, "--json", "--seconds", 0, "--threads", 1)
+    return float(images_per_second * once["gflops"] / once["images_per_second"])
+
+
+class Peak:
+    """The core's multiply-add peak: the best of all measurements so far, of which each row takes another."""
+
+    def __init__(self) -> None:
+        self.gflops = float(output(PEAK))
+
+    def beside(self, shape: Path, images_per_second: float) -> tuple[str, str]:
+        self.gflops = max(self.gflops, float(output(PEAK)))
+        reached = gflops(shape, images_per_second)
+        return f"{reached:.0f}", f"{reached / self.gflops:.0%}"
+
+    def report(self) -> None:
+        print(f"\nThe core's peak was {self.gflops:.0f} GFLOP/s.")
 
 
 def shape_peer(peer: str, shape: Path, seconds: float) -> float:
@@ -103,15 +124,17 @@ def beside(speed: float, peer: float) -> tuple[str, str, str]:
 
 
 def time_exact(seconds: float, rounds: int) -> None:
-    header("Shape", "evoconv", "PyTorch", "Ratio", "Two threads against one")
+    header("Shape", "GFLOP/s", "Of peak", "evoconv", "PyTorch", "Ratio", "Two threads against one")
+    peak = Peak()
     ratios = []
     for shape in sorted((BENCH / "networks").glob("*.json")):
         threaded = [partial(ours, shape, seconds, "--threads", threads) for threads in (1, 2)]
         one, two, peer = medians(rounds, *threaded, partial(shape_peer, "torch_exact.py", shape, seconds))
-        row(f"`{shape.stem}`", *beside(one, peer), f"{two / one:.2f}")
+        row(f"`{shape.stem}`", *peak.beside(shape, one), *beside(one, peer), f"{two / one:.2f}")
         ratios += [one / peer] if peer else []
     if ratios:
-        row("Geometric mean", "", "", f"{statistics.geometric_mean(ratios):.1f}", "")
+        row("Geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.1f}", "")
+    peak.report()
 
 
 def time_cnn(data: Path, seconds: float, rounds: int) -> None:
@@ -131,17 +154,18 @@ def time_cnn(data: Path, seconds: float, rounds: int) -> None:
 
 
 def time_convneat(seconds: float, rounds: int) -> None:
-    header("Shape", "GFLOP/s", "evoconv", "PyTorch", "Ratio")
+    header("Shape", "GFLOP/s", "Of peak", "evoconv", "PyTorch", "Ratio")
+    peak = Peak()
     ratios = []
     for shape in sorted((BENCH / "networks/convneat").glob("*.json")):
         options = "--threads", 1, "--batch", 128
         peer = partial(shape_peer, "torch_convneat.py", shape, seconds)
         speed, peer_speed = medians(rounds, partial(ours, shape, seconds, *options), peer)
-        once = output(EVOCONV, "bench", shape, "--json", "--seconds", 0, *options)
-        row(f"`{shape.stem}`", f"{speed * once['gflops'] / once['images_per_second']:.0f}", *beside(speed, peer_speed))
+        row(f"`{shape.stem}`", *peak.beside(shape, speed), *beside(speed, peer_speed))
         ratios += [speed / peer_speed] if peer_speed else []
     if ratios:
-        row("Geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.1f}")
+        row("Geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.1f}")
+    peak.report()
 
 
 def main() -> None:
