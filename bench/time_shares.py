@@ -4,12 +4,11 @@ import argparse
 import re
 import subprocess
 import tempfile
-import time
-from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 EVOCONV = Path(__file__).resolve().parents[1] / "build/evoconv"
-SAMPLES_PER_SECOND = 199
+SAMPLES_PER_SECOND = 99
 # The first that matches a frame of a call stack names its work.
 WORK = {"Training": r"evoconv::(Trainer::step|Trainer::train_shard|Optimiser::step)", "Scoring": r"Predictor::logits"}
 WAITING = r"tbb::|libtbb|sched_yield"
@@ -24,17 +23,20 @@ def work_of(stack: str) -> str:
 
 def shares(data: Path, strategy: str, limit: str, threads: int, scratch: Path) -> dict[str, float]:
     samples = scratch / "samples"
-    record = ["perf", "record", "-q", "-e", "cpu-clock", "-F", SAMPLES_PER_SECOND, "--call-graph", "dwarf,60000"]
+    record = ["perf", "record", "-qBN", "-e", "cpu-clock", "-F", SAMPLES_PER_SECOND, "--call-graph", "dwarf,32768"]
     search = [EVOCONV, "search", data, "--strategy", strategy, "--time", limit, "--threads", threads, "--device", "cpu"]
-    start = time.perf_counter()
     command = [*record, "-o", samples, *search, "--out", scratch / "run"]
     subprocess.run([str(word) for word in command], check=True, capture_output=True)
-    possible = (time.perf_counter() - start) * threads * SAMPLES_PER_SECOND
-    script = ["perf", "script", "-i", str(samples), "-F", "ip,sym,dso", "--no-inline"]
+    script = ["perf", "script", "-i", str(samples), "-F", "time,ip,sym,dso", "--no-inline"]
     stacks = subprocess.run(script, check=True, capture_output=True, text=True).stdout.strip().split("\n\n")
-    counts = Counter(work_of(stack) for stack in stacks)
-    busy = {name: counts[name] / possible for name in (*WORK, "Other")}
-    return {**busy, "Waiting": 1 - sum(busy.values())}
+    times = [float(stack.split(":")[0]) for stack in stacks]
+    possible = (max(times) - min(times)) * SAMPLES_PER_SECOND
+    works = [work_of(stack) for stack in stacks]
+    busy = {name: works.count(name) / possible / threads for name in (*WORK, "Other")}
+    # Each sample stands for the time up to the next, or for one period if that is shorter.
+    useful = sorted(time for time, work in zip(times, works, strict=True) if work in WORK)
+    covered = sum(min(1, (later - earlier) * SAMPLES_PER_SECOND) for earlier, later in pairwise(useful))
+    return {"Wall": covered / possible, **busy, "Waiting": 1 - sum(busy.values())}
 
 
 def main() -> None:
@@ -44,7 +46,7 @@ def main() -> None:
     parser.add_argument("--time", default="20s")
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()
-    print("| Strategy | Training | Scoring | Other work | Waiting |\n| --- | --- | --- | --- | --- |")
+    print("| Strategy | Wall time | Training | Scoring | Other work | Waiting |\n| --- | --- | --- | --- | --- | --- |")
     for strategy in args.strategies:
         with tempfile.TemporaryDirectory() as scratch:
             found = shares(args.data, strategy, args.time, args.threads, Path(scratch))
