@@ -8,9 +8,10 @@ add_layer(data USES base LINKS PkgConfig::utf8proc PkgConfig::xxhash)
 
 add_layer(engine USES network data)
 target_link_libraries(evoconv_engine PUBLIC PkgConfig::highway)
-# Kernels keep vectors in arrays, which SVE and RISC-V's sizeless types forbid. The other two add only build time.
+# Kernels keep vectors in arrays, which SVE and RISC-V's sizeless types forbid. The other two add only build time,
+# as does SSE4 under the sanitizers, which see the same code at the other widths.
 target_compile_definitions(evoconv_engine PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+  "HWY_DISABLED_TARGETS=($<$<BOOL:${EVOCONV_SANITIZE}>:HWY_SSE4|>HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
 add_layer(evolve USES engine)
 register_operators(evoconv_evolve graph_operators evolve/operators)
@@ -45,6 +46,16 @@ embed(evoconv_report ${CMAKE_CURRENT_SOURCE_DIR}/report/style.css)
 
 add_layer(api USES cluster readers export report)
 target_compile_definitions(evoconv_api PRIVATE EVOCONV_VERSION="${PROJECT_VERSION}")
+
+if(EVOCONV_SANITIZE)
+  # These layers spend most of their build on the JSON library, so each is compiled as one file. The names in their
+  # unnamed namespaces must then differ, or one of the two files be listed here.
+  foreach(layer IN ITEMS network evolve search cluster report api)
+    set_target_properties(evoconv_${layer} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    target_compile_options(evoconv_${layer} PRIVATE -Wno-shadow -Wno-subobject-linkage)
+  endforeach()
+  set_source_files_properties(evolve/layered/search.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 # What the program and the Python module link: it shows include/evoconv and nothing of src.
 add_library(evoconv_static INTERFACE)
