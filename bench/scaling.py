@@ -43,6 +43,13 @@ class Data:
             draft.rename(folder)
         return folder
 
+    def warm_up(self) -> None:
+        """So that no turn waits for the disk."""
+        for file in self.folder().rglob("*.*"):
+            with file.open("rb", buffering=0) as stream:
+                while stream.read(1 << 20):
+                    pass
+
 
 @dataclass(frozen=True)
 class Call:
@@ -78,8 +85,8 @@ class Case:
 
     def search(self) -> dict[str, Any]:
         if self.evaluations > 1:
-            settings = {"exact.epochs": 0.1, "exact.population": 10}
-            return {"strategy": "exact", "max_weights": 500, "evaluations": self.evaluations, "settings": settings}
+            brief = {"exact.epochs": 0.1, "exact.population": 10}
+            return {"strategy": "exact", "max_weights": 500, "evaluations": self.evaluations, "settings": brief}
         settings = ONE_EPOCH | ({"layered.effort": 10**8} if self.weights > Case.weights else {})
         return {"max_weights": self.weights, "evaluations": 1, "settings": settings}
 
@@ -108,6 +115,9 @@ class Series:
     large: Case
     small: Case | None
     features: tuple[str, ...]
+
+    def cases(self) -> list[Case]:
+        return [self.large, self.small] if self.small else [self.large]
 
 
 def more_images(data: Data, *features: str) -> Series:
@@ -179,6 +189,8 @@ class Timer:
 
     def row(self, series: Series, feature: str, rounds: int, patience: float) -> str:
         turns = [(series.large, False), (series.large, True), *([(series.small, False)] if series.small else [])]
+        for case in series.cases():
+            case.data.warm_up()
         costs: list[list[Cost]] = []
         while len(costs) < rounds and sum(cost.seconds for turn in costs for cost in turn) < patience:
             costs.append([self.measure(case, feature, in_python) for case, in_python in turns])
@@ -203,7 +215,7 @@ def main() -> None:
             for feature in series.features:
                 if not re.search(args.pattern, f"{series.title}: {feature}"):
                     continue
-                for case in filter(None, (series.large, series.small)):
+                for case in series.cases():
                     case.data.folder()
                 if args.rounds > 0:
                     print(timer.row(series, feature, args.rounds, args.patience), flush=True)

@@ -8,6 +8,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "evoconv/classifier.h"
@@ -105,6 +106,34 @@ auto table_of(std::vector<float> values, std::size_t columns) {
   return nb::ndarray<nb::numpy, float>(owned->data(), {owned->size() / columns, columns}, owner);
 }
 
+/// The first `most_names` names, and for each image its probabilities or only the place of the largest. A million
+/// names or rows that nobody asked for would take longer than predicting, and far more memory.
+auto predict_paths(const Classifier& classifier, const std::vector<Path>& paths, std::size_t most_names, bool only_best,
+                   const Settings& settings, const nb::object& listener) {
+  const std::size_t classes = classifier.classes().size();
+  std::vector<std::string> names;
+  const auto work = [&](const Observer& observer) {
+    std::vector<float> rows;
+    const auto collect = [&](const Predictions& batch) {
+      for (std::size_t i = 0; i < batch.paths.size(); ++i) {
+        const auto row = batch.probabilities.subspan(i * classes, classes);
+        if (names.size() < most_names) names.push_back(batch.paths[i]);
+        if (only_best) {
+          rows.push_back(static_cast<float>(std::ranges::max_element(row) - row.begin()));
+        } else {
+          rows.insert(rows.end(), row.begin(), row.end());
+        }
+      }
+    };
+    classifier.predict(paths, collect, options_of(settings), observer);
+    return rows;
+  };
+  const auto table = table_of(observed(listener, work), only_best ? 1 : classes);
+  nb::list list;
+  for (const std::string& name : names) list.append(text_of(name));
+  return std::pair(list, table);
+}
+
 void bind_classifier(nb::module_& module) {
   nb::class_<Classifier>(module, "Classifier")
       .def(nb::init<const Path&>())
@@ -129,23 +158,7 @@ void bind_classifier(nb::module_& module) {
              };
              return table_of(observed(listener, work), self.classes().size());
            })
-      .def("predict_paths", [](const Classifier& self, const std::vector<Path>& paths, const Settings& settings,
-                               const nb::object& listener) {
-        std::vector<std::string> names;
-        const auto work = [&](const Observer& observer) {
-          std::vector<float> rows;
-          const auto collect = [&](const Predictions& batch) {
-            names.insert(names.end(), batch.paths.begin(), batch.paths.end());
-            rows.insert(rows.end(), batch.probabilities.begin(), batch.probabilities.end());
-          };
-          self.predict(paths, collect, options_of(settings), observer);
-          return rows;
-        };
-        const auto table = table_of(observed(listener, work), self.classes().size());
-        nb::list list;
-        for (const std::string& name : names) list.append(text_of(name));
-        return std::pair(list, table);
-      });
+      .def("predict_paths", predict_paths);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._arguments import Data, Listener, PathLike, Progress, core_data, core_settings, labels_of
 from ._model import Model
@@ -31,6 +33,8 @@ class Run:
 def _run_of(text: str, data: Data | None) -> Run:
     result = json.loads(text)
     labels = labels_of(data[1]) if isinstance(data, tuple | list) else None
+    if labels is not None:
+        labels = np.array(list(set(labels.tolist())), labels.dtype)  # each model would go through them all
     front = [Model(entry["model"], labels) for entry in result.get("front", [])]
     return Run(Model(result["model"], labels), front, result)
 

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -11,6 +12,13 @@ from . import _core
 from ._arguments import Listener, PathLike, core_settings, pixels_of
 
 Images = ArrayLike | PathLike | Sequence[PathLike]
+
+
+def _files_in(images: Images) -> Sequence[PathLike]:
+    """Empty if the images are an array."""
+    paths = [images] if isinstance(images, str | os.PathLike) else images
+    are_paths = isinstance(paths, list | tuple) and paths and isinstance(paths[0], str | os.PathLike)
+    return cast(Sequence[PathLike], paths) if are_paths else []
 
 
 class Model:
@@ -30,21 +38,15 @@ class Model:
 
     def predict_proba(self, images: Images, **options: Any) -> NDArray[np.float32]:
         """A row for each image, in the order of `classes`. Images are an array, a path, or a list of paths."""
-        paths = [images] if isinstance(images, str | os.PathLike) else images
-        if not (isinstance(paths, list | tuple) and paths and isinstance(paths[0], str | os.PathLike)):
-            return self._core.predict_array(
-                self._batch(pixels_of(cast(ArrayLike, images))), core_settings(options), Listener()
-            )
-        files = cast(Sequence[PathLike], paths)
-        names, rows = self.predict_files(files, **options)
-        # Rows without names must line up with what was asked for.
-        missed = {os.fspath(path) for path in files if Path(path).is_file()} - set(names)
-        if missed and len(names) < len(files):
-            raise _core.InputError(f"cannot read {min(missed)} as an image; predict_files passes over such files")
-        return rows
+        if files := _files_in(images):
+            return self._rows(files, options, only_best=False)
+        pixels = self._batch(pixels_of(cast(ArrayLike, images)))
+        return self._core.predict_array(pixels, core_settings(options), Listener())
 
     def predict(self, images: Images, **options: Any) -> NDArray[Any]:
         """Each image's class."""
+        if files := _files_in(images):
+            return self.classes[self._rows(files, options, only_best=True)[:, 0].astype(np.intp)]
         return cast(NDArray[Any], self.classes[self.predict_proba(images, **options).argmax(1)])
 
     def predict_files(
@@ -52,7 +54,7 @@ class Model:
     ) -> tuple[list[str], NDArray[np.float32]]:
         """The images that could be read in these files, folders and archives, with their probabilities."""
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        return self._core.predict_paths(listed, core_settings(options), Listener())
+        return self._core.predict_paths(listed, sys.maxsize, False, core_settings(options), Listener())
 
     def export(self, file: PathLike, int8: bool | None = None) -> list[Path]:
         """Writes .onnx, .c, .safetensors, .dot or .svg, by the extension, and returns the files."""
@@ -61,6 +63,13 @@ class Model:
             Path(name)
             for name in json.loads(self._core.export_to(file, core_settings({"precision": precision})))["files"]
         ]
+
+    def _rows(self, files: Sequence[PathLike], options: dict[str, Any], only_best: bool) -> NDArray[np.float32]:
+        """Rows without names must line up with what was asked for."""
+        names, rows = self._core.predict_paths(files, len(files), only_best, core_settings(options), Listener())
+        if len(rows) < len(files) and (missed := {os.fspath(f) for f in files if Path(f).is_file()} - set(names)):
+            raise _core.InputError(f"cannot read {min(missed)} as an image; predict_files passes over such files")
+        return rows
 
     def _batch(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """One image without a batch axis would be taken for many thin ones."""

@@ -26,6 +26,7 @@ def test_python_and_the_program_give_the_same_answers():
     answers = program("predict", run.path, "photos")
     assert names == [answer["path"] for answer in answers]
     np.testing.assert_allclose(rows.max(1), [answer["confidence"] for answer in answers])
+    np.testing.assert_array_equal(run.best.predict_proba("photos"), rows)
     assert list(evoconv.load(run.path).predict(names)) == [answer["class"] for answer in answers]
     assert evoconv.evaluate(run.path, "photos")["accuracy"] == run.result["test_accuracy"]
     assert evoconv.evaluate(run.path, population=True) == program("eval", run.path, "--population")
