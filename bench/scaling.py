@@ -45,10 +45,7 @@ class Data:
 
     def warm_up(self) -> None:
         """So that no turn waits for the disk."""
-        for file in self.folder().rglob("*.*"):
-            with file.open("rb", buffering=0) as stream:
-                while stream.read(1 << 20):
-                    pass
+        subprocess.run(["find", self.folder(), "-type", "f", "-exec", "cat", "{}", "+"], stdout=subprocess.DEVNULL)
 
 
 @dataclass(frozen=True)
