@@ -6,17 +6,9 @@
 
 #include "base/arithmetic.h"
 #include "engine/cpu/matrix_product.h"
+#include "engine/update_rules.h"
 
 namespace evoconv {
-namespace {
-
-// Jordan's quintic, which trades exactness for speed: singular values end between about 0.7 and 1.2.
-constexpr float kLinear = 3.4445F;
-constexpr float kCubic = -4.775F;
-constexpr float kQuintic = 2.0315F;
-constexpr int kSteps = 3;
-
-}  // namespace
 
 Orthogonaliser::Matrix::Matrix(int row_count, int column_count)
     : rows(row_count),
@@ -54,22 +46,22 @@ void Orthogonaliser::apply(std::span<float> matrix) {
   const bool is_wide = rows <= columns;
   gram_.assign_product(is_wide ? plain_ : transposed_, is_wide ? transposed_ : plain_);
 
-  float squared_norm = 1e-20F;
+  float squared_norm = kTinySquare;
   for (int i = 0; i < gram_.rows; ++i) squared_norm += gram_.at(i, i);
   for (float& value : gram_.values) value /= squared_norm;
 
-  for (int i = 0; i < kSteps; ++i) {
+  for (int i = 0; i < kMuonSteps; ++i) {
     step_.assign_product(gram_, gram_);
     std::ranges::transform(gram_.values, step_.values, step_.values.begin(),
-                           [](float gram, float square) { return kCubic * gram + kQuintic * square; });
-    for (int j = 0; j < step_.rows; ++j) step_.at(j, j) += kLinear;
+                           [](float gram, float square) { return kMuonCubic * gram + kMuonQuintic * square; });
+    for (int j = 0; j < step_.rows; ++j) step_.at(j, j) += kMuonLinear;
     if (i == 0) {
       total_.values = step_.values;
     } else {
       spare_.assign_product(step_, total_);
       std::swap(spare_, total_);
     }
-    if (i + 1 < kSteps) {
+    if (i + 1 < kMuonSteps) {
       spare_.assign_product(step_, gram_);
       gram_.assign_product(spare_, step_);
     }

@@ -11,51 +11,25 @@ namespace {
 
 using Floats = std::span<float>;
 
-void nesterov(Floats weights, Floats gradient, Floats velocity, Rates rates) {
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const float slope = gradient[i] + rates.decay * weights[i];
-    velocity[i] = rates.momentum * velocity[i] + slope;
-    weights[i] -= rates.rate * (slope + rates.momentum * velocity[i]);
-  }
-}
-
-void adamw(Floats weights, Floats gradient, Floats means, Floats squares, Rates rates, std::int64_t steps) {
-  constexpr float kMeanMemory = 0.9F;
-  constexpr float kSquareMemory = 0.999F;
-  constexpr float kEpsilon = 1e-8F;
-  const float mean_scale = 1 / (1 - std::pow(kMeanMemory, static_cast<float>(steps)));
-  const float square_scale = 1 / (1 - std::pow(kSquareMemory, static_cast<float>(steps)));
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    means[i] += (1 - kMeanMemory) * (gradient[i] - means[i]);
-    squares[i] += (1 - kSquareMemory) * (gradient[i] * gradient[i] - squares[i]);
-    const float direction = mean_scale * means[i] / (std::sqrt(square_scale * squares[i]) + kEpsilon);
-    weights[i] -= rates.rate * (direction + rates.decay * weights[i]);
-  }
-}
-
 /// Separate sums let the compiler use vectors.
 float norm_of(Floats values) {
   std::array<float, 16> sums{};
   for (; values.size() >= sums.size(); values = values.subspan(sums.size())) {
     for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += values[i] * values[i];
   }
-  float total = 1e-20F;
+  float total = kTinySquare;
   for (const float value : values) total += value * value;
   for (const float sum : sums) total += sum;
   return std::sqrt(total);
 }
 
 /// Batch norm cancels a filter's scale. So the filter is held at a fixed norm, where the rate is the relative change.
-void muon(Floats weights, Floats gradient, Floats velocity, Rates rates, int rows, Orthogonaliser& orthogonaliser) {
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    velocity[i] = rates.momentum * velocity[i] + gradient[i];
-    gradient[i] += rates.momentum * velocity[i];
-  }
+void muon(Floats weights, Floats gradient, Floats velocity, StepTerms terms, const WeightRun& run,
+          Orthogonaliser& orthogonaliser) {
+  for (std::size_t i = 0; i < weights.size(); ++i) gradient[i] = step_muon_velocity(gradient[i], velocity[i], terms);
   orthogonaliser.apply(gradient);
-  const auto height = static_cast<float>(rows);
-  const float width = static_cast<float>(weights.size()) / height;
-  const float rescale = std::sqrt(height) / norm_of(weights);
-  const float rate = rates.muon_rate * std::sqrt(std::max(1.0F, height / width));
+  const float rescale = std::sqrt(static_cast<float>(run.rows)) / norm_of(weights);
+  const float rate = terms.muon_rate * run.muon_gain();
   for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = rescale * weights[i] - rate * gradient[i];
 }
 
@@ -74,30 +48,58 @@ std::vector<bool> normalised_nodes(const Graph& graph) {
 
 }  // namespace
 
+float WeightRun::muon_gain() const {
+  const auto height = static_cast<float>(rows);
+  return std::sqrt(std::max(1.0F, height / (static_cast<float>(size) / height)));
+}
+
+std::vector<WeightRun> weight_runs(const Graph& graph, const WeightLayout& layout, const Recipe& recipe) {
+  const std::vector<bool> normalised = normalised_nodes(graph);
+  const UpdateRule usual = recipe.optimiser == Method::nesterov ? UpdateRule::nesterov : UpdateRule::adamw;
+  std::vector<WeightRun> runs;
+  for (const Slot& slot : layout.slots()) {
+    WeightRun run{slot.offset, slot.size, is_statistic(slot.key.kind) ? UpdateRule::statistic : usual,
+                  slot.key.kind == WeightKind::filter, slot.shape[0]};
+    if (recipe.optimiser == Method::muon && run.decays && normalised[slot.node]) run.rule = UpdateRule::muon;
+    if (!runs.empty() && run.rule != UpdateRule::muon && runs.back().rule == run.rule &&
+        runs.back().decays == run.decays) {
+      runs.back().size += run.size;
+    } else {
+      runs.push_back(run);
+    }
+  }
+  return runs;
+}
+
+StepTerms step_terms(const Recipe& recipe, const Rates& rates, std::int64_t steps) {
+  const bool multiplies = recipe.decay_kind == Decay::multiply;
+  const auto unbias = [&](float memory) { return 1 / (1 - std::pow(memory, static_cast<float>(steps))); };
+  // A plain mean at first, so that a short job leaves no trace of the statistics that it started from.
+  const double statistic_weight = std::max(recipe.norm_momentum, 1 / static_cast<double>(steps));
+  return {.rate = rates.rate,
+          .muon_rate = rates.muon_rate,
+          .momentum = rates.momentum,
+          .decay = multiplies ? 0 : rates.decay,
+          .keep = multiplies ? 1 - rates.decay : 1,
+          .mean_scale = unbias(kAdamMeanMemory),
+          .square_scale = unbias(kAdamSquareMemory),
+          .statistic_weight = static_cast<float>(statistic_weight)};
+}
+
 Optimiser::Optimiser(const Graph& graph, const WeightLayout& layout, const Recipe& recipe, OptimiserState state)
     : recipe_(recipe), state_(std::move(state)) {
   state_.velocity.resize(layout.size());
   if (recipe.optimiser != Method::nesterov) state_.squares.resize(layout.size());
-  const std::vector<bool> normalised = normalised_nodes(graph);
-  for (const Slot& slot : layout.slots()) {
-    Part part{slot.offset, slot.size, is_statistic(slot.key.kind), slot.key.kind == WeightKind::filter, slot.shape[0]};
-    if (recipe.optimiser == Method::muon && part.decays && normalised[slot.node]) {
-      part.muon.emplace(part.rows, static_cast<int>(part.size / part.rows));
-    }
-    const bool continues = !parts_.empty() && !part.muon && !parts_.back().muon &&
-                           parts_.back().is_statistic == part.is_statistic && parts_.back().decays == part.decays;
-    if (continues) {
-      parts_.back().size += part.size;
-    } else {
-      parts_.push_back(std::move(part));
-    }
+  for (const WeightRun& run : weight_runs(graph, layout, recipe)) {
+    Part& part = parts_.emplace_back(Part{run});
+    if (run.rule == UpdateRule::muon) part.muon.emplace(run.rows, static_cast<int>(run.size / run.rows));
   }
   std::ranges::stable_sort(parts_, std::greater(), &Part::size);
 }
 
 void Optimiser::step(Floats weights, std::span<const Floats> gradients, std::span<const float> shares,
                      const Rates& rates, ThreadPool& pool) {
-  ++state_.steps;
+  const StepTerms terms = step_terms(recipe_, rates, ++state_.steps);
   const auto step_part = [&](int index) {
     Part& part = parts_[index];
     const Floats sum = gradients[0].subspan(part.offset, part.size);
@@ -107,30 +109,26 @@ void Optimiser::step(Floats weights, std::span<const Floats> gradients, std::spa
       const float share = shares[shard];
       for (std::size_t i = 0; i < sum.size(); ++i) sum[i] = keep * sum[i] + share * term[i];
     }
-    update(part, weights.subspan(part.offset, part.size), sum, rates);
+    update(part, weights.subspan(part.offset, part.size), sum, part.decays ? terms : terms.without_decay());
   };
   pool.balance(static_cast<int>(parts_.size()), std::cref(step_part));
 }
 
-void Optimiser::update(Part& part, Floats weights, Floats gradient, const Rates& rates) {
-  if (part.is_statistic) {
-    // A plain mean at first, so that a short job leaves no trace of the statistics that it started from.
-    const auto weight = static_cast<float>(std::max(recipe_.norm_momentum, 1 / static_cast<double>(state_.steps)));
-    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] += weight * (gradient[i] - weights[i]);
-    return;
-  }
-  Rates own = rates;
-  if (!part.decays || recipe_.decay_kind == Decay::multiply) own.decay = 0;
+void Optimiser::update(Part& part, Floats weights, Floats gradient, StepTerms terms) {
   const Floats velocity = Floats(state_.velocity).subspan(part.offset, part.size);
   if (part.muon) {
-    muon(weights, gradient, velocity, own, part.rows, *part.muon);
-  } else if (recipe_.optimiser == Method::nesterov) {
-    nesterov(weights, gradient, velocity, own);
+    muon(weights, gradient, velocity, terms, part, *part.muon);
+  } else if (part.rule == UpdateRule::statistic) {
+    for (std::size_t i = 0; i < weights.size(); ++i) step_statistic(weights[i], gradient[i], terms);
+  } else if (part.rule == UpdateRule::nesterov) {
+    for (std::size_t i = 0; i < weights.size(); ++i) step_nesterov(weights[i], gradient[i], velocity[i], terms);
   } else {
-    adamw(weights, gradient, velocity, Floats(state_.squares).subspan(part.offset, part.size), own, state_.steps);
+    const Floats squares = Floats(state_.squares).subspan(part.offset, part.size);
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      step_adamw(weights[i], gradient[i], velocity[i], squares[i], terms);
   }
-  if (part.decays && recipe_.decay_kind == Decay::multiply) {
-    for (float& weight : weights) weight *= 1 - rates.decay;
+  if (terms.keep != 1) {
+    for (float& weight : weights) weight *= terms.keep;
   }
 }
 

@@ -7,8 +7,26 @@
 #include "base/parallel.h"
 #include "engine/job.h"
 #include "engine/muon.h"
+#include "engine/update_rules.h"
 
 namespace evoconv {
+
+/// A run of weights that follow one rule. Each of Muon's is one filter.
+struct WeightRun {
+  std::int64_t offset = 0;
+  std::int64_t size = 0;
+  UpdateRule rule = UpdateRule::statistic;
+  bool decays = false;
+  int rows = 0;
+
+  /// Multiplies Muon's rate.
+  [[nodiscard]] float muon_gain() const;
+};
+
+std::vector<WeightRun> weight_runs(const Graph& graph, const WeightLayout& layout, const Recipe& recipe);
+
+/// `steps` counts this one.
+StepTerms step_terms(const Recipe& recipe, const Rates& rates, std::int64_t steps);
 
 /// Updates a flat weight vector, running statistics included.
 class Optimiser {
@@ -23,17 +41,11 @@ class Optimiser {
   [[nodiscard]] const OptimiserState& state() const { return state_; }
 
  private:
-  /// A run of weights that follow one rule.
-  struct Part {
-    std::int64_t offset = 0;
-    std::int64_t size = 0;
-    bool is_statistic = false;
-    bool decays = false;
-    int rows = 0;
+  struct Part : WeightRun {
     std::optional<Orthogonaliser> muon{};
   };
 
-  void update(Part& part, std::span<float> weights, std::span<float> gradient, const Rates& rates);
+  void update(Part& part, std::span<float> weights, std::span<float> gradient, StepTerms terms);
 
   Recipe recipe_;
   OptimiserState state_;

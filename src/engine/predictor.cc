@@ -4,12 +4,13 @@
 #include <atomic>
 
 #include "base/arithmetic.h"
+#include "engine/draws.h"
 
 namespace evoconv {
 namespace {
 
 /// Small enough for the maps to stay in cache.
-constexpr int kBatch = 16;
+constexpr int kBatch = kScoringBatch;
 
 }  // namespace
 
@@ -29,9 +30,8 @@ std::vector<float> Predictor::logits(std::span<const float> weights, const Image
     std::vector<Warp> warps;
     for (std::size_t first = next.fetch_add(kBatch); first < indices.size(); first = next.fetch_add(kBatch)) {
       const std::size_t count = std::min<std::size_t>(kBatch, indices.size() - first);
-      Random random(0, Stream::augmentation, first);
       warps.resize(augmentation == Augmentation() ? 0 : count);
-      for (Warp& warp : warps) warp = draw_warp(augmentation, images.shape, random);
+      draw_for_scoring(augmentation, images.shape, first, warps);
       executor.forward({&images, indices.subspan(first, count), warps},
                        std::span(logits).subspan(first * classes_, count * classes_));
     }

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "engine/cpu/flush_to_zero.h"
+#include "engine/draws.h"
 
 namespace evoconv {
 
@@ -17,18 +18,18 @@ Trainer::Trainer(const Job& job, const Dataset& data, const Backend& backend, Th
       optimiser_(job.network.graph, layout_, job.recipe, job.state),
       sampler_(data, job.recipe.balance, job.seed),
       indices_(job.recipe.batch),
-      shards_(divide_up(job.recipe.batch, job.recipe.shard)),
+      shards_(shards_of(job.recipe).count),
       stations_(std::min(count_of(shards_), job.threads)) {
-  const auto start_of = [&](int shard) { return std::ssize(indices_) * shard / std::ssize(shards_); };
+  const Shards cuts = shards_of(job.recipe);
   for (int i = 0; i < count_of(shards_); ++i) {
     Shard& shard = shards_[i];
-    shard.indices = std::span(indices_).subspan(start_of(i), start_of(i + 1) - start_of(i));
+    shard.indices = std::span(indices_).subspan(cuts.start(i), cuts.size(i));
     shard.gradient.resize(weights_.size());
     gradients_.emplace_back(shard.gradient);
     shares_.push_back(static_cast<float>(shard.indices.size()) / static_cast<float>(batch()));
   }
   if (job.teacher) teacher_weights_ = WeightLayout(job.teacher->graph).flatten(job.teacher->weights);
-  const int capacity = divide_up(batch(), count_of(shards_));
+  const int capacity = cuts.largest();
   pool.spread(count_of(stations_), [&](int i) {
     Station& station = stations_[i];
     station.executor = backend.compile(job.network.graph, {capacity, true, job.recipe.precision});
@@ -54,15 +55,15 @@ double Trainer::step(std::int64_t seen) {
 }
 
 void Trainer::train_shard(Station& station, Shard& shard, std::int64_t seen) {
-  Random random(job_.seed, Stream::augmentation, seen + (shard.indices.data() - indices_.data()));
   station.warps.resize(job_.recipe.augmentation == Augmentation() ? 0 : shard.indices.size());
-  for (Warp& warp : station.warps) warp = draw_warp(job_.recipe.augmentation, data_.images.shape, random);
+  const std::uint64_t pooling_seed =
+      draw_shard(job_, data_.images.shape, seen + (shard.indices.data() - indices_.data()), station.warps);
   station.logits.resize(shard.indices.size() * job_.network.graph.classes());
   if (station.teacher) {
     station.teacher_logits.resize(station.logits.size());
     station.teacher->forward({&data_.images, shard.indices, station.warps}, station.teacher_logits);
   }
-  station.executor->forward({&data_.images, shard.indices, station.warps, random.seed()}, station.logits);
+  station.executor->forward({&data_.images, shard.indices, station.warps, pooling_seed}, station.logits);
   shard.loss = differentiate_loss(station, shard);
   station.executor->backward(station.logits, shard.gradient);
 }

@@ -23,7 +23,6 @@ class Trainer {
 
   [[nodiscard]] int batch() const { return static_cast<int>(indices_.size()); }
   [[nodiscard]] std::span<const float> weights() const { return weights_; }
-  [[nodiscard]] const WeightLayout& layout() const { return layout_; }
   [[nodiscard]] const OptimiserState& state() const { return optimiser_.state(); }
 
  private:
