@@ -62,29 +62,34 @@ Json benchmark(const BenchRequest& request) {
   job.recipe.length = job.recipe.period = kUncounted;
   job.recipe.warmup = 0;
 
-  const int threads = settings.thread_count();
-  const int copies =
-      request.copies > 0 ? request.copies : std::max(1, threads / divide_up(request.batch, job.recipe.shard));
+  const auto engine = make_engine(data, settings, {});
+  const bool is_gpu = device_of(*engine) == Device::cuda;
+  const int threads = engine->slots(settings.thread_count());
+  const int threads_of_a_copy = is_gpu ? 1 : divide_up(request.batch, job.recipe.shard);
+  const int copies = request.copies > 0 ? request.copies : std::max(1, threads / threads_of_a_copy);
+  if (copies > threads && is_gpu) refuse("the GPU trains at most {} such networks at once; lower --copies", threads);
   if (copies > threads) refuse("{} copies need as many threads, and there are {}; raise --threads", copies, threads);
   job.threads = threads / copies;
-  const auto engine = make_engine(data, settings, {});
   ThreadWorkers workers(*engine, threads);
   for (int i = 0; i < copies; ++i) workers.submit(job);
 
   const Stopwatch clock;
-  double images_per_second = 0;
+  double images = 0;
+  double seconds = 0;  // of the copy that trained longest, because on a GPU some may wait for memory
   for (int running = copies; running > 0;) {
     if (clock.seconds() >= request.seconds) stop.request_stop();
     const std::optional<Result> result = workers.wait(0.05);
     if (!result) continue;
     stop.request_stop();
     if (!result->failure.empty()) fail("the network {}", result->failure);
-    images_per_second += static_cast<double>(result->end) / result->training_seconds;
+    images += static_cast<double>(result->end);
+    seconds = std::max(seconds, result->training_seconds);
     --running;
   }
+  const double images_per_second = images / seconds;
   return {{"images_per_second", images_per_second},
           {"gflops", images_per_second * static_cast<double>(cost_of(graph).training_flops) / 1e9},
-          {"device", "cpu"},
+          {"device", name_of(device_of(*engine))},
           {"engine", engine->device()},
           {"threads", threads},
           {"copies", copies},

@@ -1,5 +1,6 @@
 #include "api/judge.h"
 
+#include "api/engines.h"
 #include "base/arithmetic.h"
 #include "export/int8.h"
 #include "network/footprint.h"
@@ -60,7 +61,7 @@ Judge::Verdict Judge::verdict(const Model& model, const SearchState& state) cons
                    {"failures", state.failures},
                    {"last_failure", state.last_failure},
                    {"training_flops", state.training_flops},
-                   {"device", "cpu"},
+                   {"device", name_of(device_of(engine_))},
                    {"engine", engine_.device()},
                    {"weights", cost.weights},
                    {"macs", cost.macs},

@@ -149,7 +149,7 @@ TEST_F(Program, WrongInputGetsOneMessageAndStatusTwo) {
   expect_refusal("search bars --time 0s", "more than zero");
   expect_refusal("search bars --strategy best", "one of layered, exact");
   expect_refusal("search bars --ordered --time 5s", "clock");
-  expect_refusal("search bars --device cuda", "no CUDA");
+  EXPECT_THAT(run("search bars --device cuda", "CUDA_VISIBLE_DEVICES=-1").err, HasSubstr("cuda is not available"));
   expect_refusal("search bars --max-weights 3", "smallest network has");
   expect_refusal("search bars --out bars", "never overwritten");
   expect_refusal("eval bars/t10k-labels-idx1-ubyte bars", "not a safetensors file");
