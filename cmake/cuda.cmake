@@ -57,3 +57,7 @@ else()
   message(STATUS "Building without cuDNN, so layered networks will train on the CPU")
   target_sources(evoconv_cuda PRIVATE ${folder}/nvidia/no_cudnn.cc)
 endif()
+
+# Never built; this gives the stand-ins to the linter.
+add_library(evoconv_cuda_stand_ins OBJECT EXCLUDE_FROM_ALL ${folder}/no_cuda.cc ${folder}/nvidia/no_cudnn.cc)
+target_link_libraries(evoconv_cuda_stand_ins PRIVATE evoconv_engine CUDA::toolkit)

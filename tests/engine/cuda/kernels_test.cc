@@ -260,12 +260,12 @@ TEST_P(Kernels, FollowTheReferenceThroughAWholeJob) {
 }
 
 TEST_P(Kernels, AddSlicesOnAnyTeamUpToTheWholeExactly) {
-  for (const auto& [draw, method] : {std::pair<Draw, Method>{random_map_graph, Method::nesterov},
-                                     {random_path_graph, Method::adamw},
-                                     {random_layer_graph, Method::muon}}) {
+  for (const auto& kind : {std::pair<Draw, Method>{random_map_graph, Method::nesterov},
+                           {random_path_graph, Method::adamw},
+                           {random_layer_graph, Method::muon}}) {
     for_all_seeds(
-        [&, draw = draw, method = method](Random& random) {
-          const Job whole = training_job(draw(random), method, random);
+        [&](Random& random) {
+          const Job whole = training_job(kind.first(random), kind.second, random);
           const Dataset data = noise_for(whole.network.graph, 50, random);
           const Result expected = run(data, whole);
           ASSERT_EQ(expected.failure, "");
