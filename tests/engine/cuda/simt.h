@@ -1,5 +1,5 @@
-// A warp as the kernels see it, on the host: one thread holds all 32 lanes. The layouts of the matrix instructions are
-// those of the PTX manual's "Matrix Fragments for mma.m16n8k16" and "movmatrix".
+// A warp as the kernels see it, on the host: one thread holds all 32 lanes, laid out as mma.m16n8k16 and movmatrix
+// take them.
 #pragma once
 
 #include <array>
