@@ -14,6 +14,7 @@ class Scale:
     validation_images: int  # that decide fitness; 0 is all
     window: int  # candidates in training at once
     retrainings: int = 5
+    uninherited: int = 3  # the most searches without inheritance, whose effect is too large to need many
 
 
 SCALES = {

@@ -55,10 +55,11 @@ def retraining(lab: Lab, searches: dict[str, list[Search]]) -> list[str]:
 def whole_searches(inherited: list[Search], uninherited: list[Search]) -> str:
     """Not in the paper, which retrains only the winners."""
     return table(
-        ["Node+Edge searches", "Winner's test accuracy, %", "Its weights"],
+        ["Node+Edge searches", "Runs", "Winner's test accuracy, %", "Its weights"],
         (
             [
                 name,
+                str(len(runs)),
                 with_interval([100 * run.result["test_accuracy"] for run in runs]),
                 with_interval([run.result["weights"] for run in runs], ",.0f"),
             ]
@@ -71,10 +72,13 @@ def main() -> None:
     lab = Lab.from_command_line(__doc__)
     searches = exact.searches(lab)
     lab.cpu_seconds = 0  # those searches count in the other study
-    uninherited = [exact.search(lab, "Node+Edge", seed, inherits=False) for seed in exact.seeds(lab)]
+    scale = exact.SCALES[lab.scale]
+    uninherited = [
+        exact.search(lab, "Node+Edge", seed, inherits=False) for seed in exact.seeds(lab)[: scale.uninherited]
+    ]
     lab.publish(
         "inheritance",
-        f"{exact.describe(lab)} Retrainings: {exact.SCALES[lab.scale].retrainings}, as mean (least to most).",
+        f"{exact.describe(lab)} Retrainings: {scale.retrainings}, as mean (least to most).",
         *retraining(lab, searches),
         whole_searches(searches["Node+Edge"], uninherited),
     )

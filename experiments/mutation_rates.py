@@ -30,7 +30,7 @@ class Scale:
 
 SCALES = {
     "tiny": Scale(1, 2, 2, 1),
-    "small": Scale(8, 4, 15, 0.2),
+    "small": Scale(4, 4, 15, 0.2),
     # The paper's 375 runs are 7.8 for each point of its grid.
     "paper": Scale(8, 100, 15, 50, only_corners=False),
 }
