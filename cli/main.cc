@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <map>
 
+#include "boinc_commands.h"
 #include "display.h"
 #include "evoconv/classifier.h"
 #include "predictions.h"
@@ -33,6 +34,7 @@ class Program {
     add_inspect();
     add_bench();
     add_settings();
+    add_boinc();
   }
 
   int run(int argc, char** argv) {
@@ -51,7 +53,11 @@ class Program {
  private:
   /// Each of `flags` is a short way to write --set for the setting of that name.
   CLI::App& add_command(const std::string& name, const std::string& help, const std::vector<std::string>& flags) {
-    const std::map<std::string, std::pair<std::string, std::string>> meanings = {
+    return add_flags(*app_.add_subcommand(name, help), flags);
+  }
+
+  void add_setting_flag(CLI::App& command, const std::string& key) {
+    static const std::map<std::string, std::pair<std::string, std::string>> meanings = {
         {"strategy", {"NAME", "layered (the default), exact, exact-fast or convneat"}},
         {"time", {"TIME", "For the whole command, such as 90s or 10m; 5m unless a count is given"}},
         {"evaluations", {"N", "Networks to train"}},
@@ -63,13 +69,12 @@ class Program {
         {"metric", {"NAME", "accuracy, balanced or loss"}},
         {"device", {"NAME", "auto, cpu or cuda"}},
         {"threads", {"N", "By default, all that this process may use"}},
+        {"workers", {"NAME", "threads, or mpi to make one search of the ranks that mpirun starts"}},
         {"seed", {"N", "Of all random choices"}},
         {"data.size", {"HxW", "That images are fitted to; by default chosen from them"}},
         {"data.crop", {"X,Y,W,H", "The part of each image to use"}},
         {"data.labels", {"WHERE", "outer or inner folder, or a column or array by name"}},
         {"data.group_by", {"WHAT", "Images that stay on one side of a split: folder, a column or a regex"}}};
-    CLI::App& command = *app_.add_subcommand(name, help);
-    for (const std::string& key : flags) {
       std::string flag = "--" + key.substr(key.find('.') + 1);
       std::ranges::replace(flag, '_', '-');
       const auto assign = [this, key, flag](const std::string& value) {
@@ -82,7 +87,10 @@ class Program {
       };
       command.add_option_function<std::string>(flag, assign, meanings.at(key).second)
           ->type_name(meanings.at(key).first);
-    }
+  }
+
+  CLI::App& add_flags(CLI::App& command, const std::vector<std::string>& flags) {
+    for (const std::string& key : flags) add_setting_flag(command, key);
     command.add_option("--config", options_.config, "Settings from a TOML file")->type_name("FILE");
     command.add_option("--set", assignments_, "One setting; `evoconv settings` lists them")
         ->type_name("KEY=VALUE")
@@ -126,27 +134,44 @@ class Program {
   void make_model(Json (*command)(const Request&, const Observer&), Request& request) {
     request.options = options();
     const Json result = command(request, Display().observer());
+    if (result.is_null()) return;  // on all ranks but 0
     print(result, finished_run_text);
     if (result.at("stopped_by") == "interrupt") status_ = interrupted;
   }
 
-  void add_search() {
-    CLI::App& command =
-        add_command("search", "Evolve and train a network",
-                    {"strategy", "time", "evaluations", "max_weights", "max_macs", "max_ram", "max_flash", "metric",
-                     "device", "threads", "seed", "data.size", "data.crop", "data.labels", "data.group_by"});
+  void add_search_options(CLI::App& command) {
+    add_flags(command, {"strategy", "time", "evaluations", "max_weights", "max_macs", "max_ram", "max_flash", "metric",
+                        "device", "threads", "seed", "data.size", "data.crop", "data.labels", "data.group_by"});
     add_data(command, search_.data);
     command.add_option("--out", search_.out, "A new folder; by default runs/<data name>-<n>")->type_name("RUN");
     command.add_option("--from", search_.from, "Start from this model")->type_name("MODEL");
     command.add_flag("--resume", search_.resume, "Continue the run if it exists");
     add_switch(command, "--grey", "data.grey=true", "Drop colour");
+  }
+
+  void add_search() {
+    CLI::App& command = *app_.add_subcommand("search", "Evolve and train a network");
+    add_search_options(command);
+    add_setting_flag(command, "workers");
     add_switch(command, "--ordered", "ordered=true", "The same result on any number of threads");
     command.callback([this] { make_model(search, search_); });
   }
 
+  void add_boinc() {
+    CLI::App& boinc = *app_.add_subcommand("boinc", "The server side of a volunteer project")->require_subcommand(1);
+    CLI::App& command = *boinc.add_subcommand("generate", "Run a search whose candidates the volunteers train");
+    command.add_option("PROJECT", project_, "A BOINC project's folder")->required();
+    add_search_options(command);
+    command.callback([this] {
+      options_.assignments.insert(options_.assignments.end(), {"workers=boinc", "boinc.project=" + project_});
+      make_model(search, search_);
+    });
+    add_boinc_commands(boinc, status_);
+  }
+
   void add_resume() {
     CLI::App& command = add_command("resume", "Continue a stopped run, or add to a finished one",
-                                    {"time", "evaluations", "device", "threads"});
+                                    {"time", "evaluations", "device", "threads", "workers"});
     command.get_option("--time")->description("From now on; by default, the rest of the run's budget");
     command.add_option("RUN", resume_.run, "A run's folder")->required();
     command.add_option("--data", resume_.data.data, "Where the data is now, if it has moved")->type_name("DATA");
@@ -270,7 +295,8 @@ class Program {
   EvalRequest eval_;
   BenchRequest bench_;
   std::filesystem::path inspected_;
-  ExitStatus status_ = done;
+  std::string project_;
+  int status_ = done;
 };
 
 int complain(const char* message, ExitStatus status) {

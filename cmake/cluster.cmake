@@ -1,1 +1,32 @@
-# The MPI and BOINC back ends.
+# The two parts of src/cluster that stand apart from the program, each built if its library is found.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND AND NOT SKBUILD)
+  # A plug-in, so that the program starts where there is no MPI, and starts quickly where there is.
+  add_library(evoconv_mpi MODULE src/cluster/mpi/plugin/messenger.cc)
+  target_include_directories(evoconv_mpi PRIVATE ${PROJECT_BINARY_DIR}/layers/cluster)
+  target_link_libraries(evoconv_mpi PRIVATE MPI::MPI_CXX)
+  add_dependencies(evoconv evoconv_mpi)
+  include(GNUInstallDirs)
+  install(TARGETS evoconv_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(TARGET evoconv evoconv_library APPEND PROPERTY BUILD_RPATH "$ORIGIN" ${PROJECT_BINARY_DIR})
+  set_property(TARGET evoconv APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${libraries}")
+  set_property(TARGET evoconv_library APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+endif()
+
+find_path(BOINC_INCLUDE_DIR boinc_api.h PATH_SUFFIXES boinc)
+find_library(BOINC_API_LIBRARY boinc_api)
+find_library(BOINC_LIBRARY boinc)
+if(BOINC_INCLUDE_DIR AND BOINC_API_LIBRARY AND BOINC_LIBRARY AND NOT SKBUILD)
+  add_executable(evoconv_worker src/cluster/boinc/worker/main.cc src/cluster/boinc/work_files.cc)
+  target_include_directories(evoconv_worker PRIVATE ${PROJECT_BINARY_DIR}/layers/cluster)
+  target_include_directories(evoconv_worker SYSTEM PRIVATE ${BOINC_INCLUDE_DIR})
+  target_link_libraries(evoconv_worker PRIVATE evoconv_engine PkgConfig::xxhash ${BOINC_API_LIBRARY} ${BOINC_LIBRARY})
+  set_target_properties(evoconv_worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY boinc)
+  make_portable(evoconv_worker)
+  add_dependencies(evoconv evoconv_worker)
+endif()
+
+add_executable(evoconv_volunteers EXCLUDE_FROM_ALL bench/volunteers/crowd.cc bench/volunteers/main.cc)
+target_link_libraries(evoconv_volunteers PRIVATE evoconv_cluster CLI11::CLI11)

@@ -19,15 +19,15 @@ std::string processor_name() {
 
 }  // namespace
 
-Run::Run(Path folder, Store& store, const Dataset& data, const Observer& observer, const Stopwatch& clock)
-    : folder_(std::move(folder)), store_(store), data_(data), observer_(observer), clock_(clock) {}
+Run::Run(Path folder, Store& store, const Dataset& data, Crew& crew, const Observer& observer, const Stopwatch& clock)
+    : folder_(std::move(folder)), store_(store), data_(data), crew_(crew), observer_(observer), clock_(clock) {}
 
 Json Run::recover(const RunPlan& plan, Task task) {
   if (store_.value("progress").is_null()) return nullptr;
   const Settings settings = resolve_stored(plan.settings, {});
   task.note = [](const std::string& /*text*/) {};
   const auto strategy = settings.make_search(planned_task(std::move(task), settings, plan));
-  Ledger ledger(*strategy);
+  Ledger ledger(*strategy, shelf_of(folder_, settings));
   earlier_seconds_ = Journal::recover(store_, ledger, front_, plan.version == version());
   // The jobs that an interrupt cut short are done again, but what they had reached stays on offer.
   if (const Json salvaged = store_.value("salvaged"); !settings.ordered && !salvaged.is_null())
@@ -39,15 +39,17 @@ Json Run::go(RunPlan plan, Settings settings, Task task, const CustomTrainer& tr
   const Json snapshot = recover(plan, task);
   const Settings before = resolve_stored(plan.settings, {});
   const Json stop = snapshot.is_null() ? Json() : store_.value("progress").at("stopped_by");
-  const bool is_idle = !snapshot.is_null() && snapshot.at("flights").empty();
+  const bool is_idle = !snapshot.is_null() && snapshot.at("is_idle");
   const bool has_ended = is_idle && stop != "running" && stop != "failures";
   const bool has_new_budget = settings.time != before.time || settings.evaluations != before.evaluations;
   if (has_new_budget) plan.granted_at = earlier_seconds_;
   plan.settings = settings.toml();
-  plan.threads = task.threads;
   plan.version = version();
 
   const auto engine = make_engine(data_, settings, observer_, trainer);
+  const auto workers = crew_.hire(settings, data_, *engine, plan.id, observer_);
+  plan.threads = settings.ordered ? 1 : workers->threads_of_a_job();
+  plan.all_threads = settings.ordered ? 1 : workers->threads();
   const Judge judge(data_, settings, *engine, task.start);
   if (!snapshot.is_null())
     task.note = [this](const std::string& text) {
@@ -56,7 +58,7 @@ Json Run::go(RunPlan plan, Settings settings, Task task, const CustomTrainer& tr
                          : text);
     };
   const auto strategy = settings.make_search(planned_task(std::move(task), settings, plan));
-  Ledger ledger(*strategy);
+  Ledger ledger(*strategy, shelf_of(folder_, settings));
   if (!snapshot.is_null()) ledger.restore(snapshot);
   ledger.state.seconds = earlier_seconds_;
   ledger.state.failures_in_a_row = stop == "failures" ? 0 : ledger.state.failures_in_a_row;
@@ -77,7 +79,7 @@ Json Run::go(RunPlan plan, Settings settings, Task task, const CustomTrainer& tr
   replace_file(folder_ / kSettingsFile, plan.settings);
   replace_file(folder_ / "split.csv", split_table(data_));
   Supervisor supervisor(data_, settings, observer_, [this] { return seconds(); });
-  SearchState state = supervisor.run(ledger, front_, *engine, {&journal},
+  SearchState state = supervisor.run(ledger, front_, *engine, *workers, {&journal},
                                      [&](const SearchState& now) { publish(judge, *strategy, now, plan); });
   journal.close(state);
   if (state.stopped_by == StopReason::interrupt) store_.commit({.values = {{"salvaged", Store::pack(front_.save())}}});
@@ -127,7 +129,8 @@ Json Run::publish(const Judge& judge, const Strategy& strategy, const SearchStat
                  {"data_hash", plan.data_hash},
                  {"budgets", plan.grants},
                  {"start_hash", plan.start.empty() ? "" : fmt::format("{:016x}", fingerprint_of(plan.start)[0])},
-                 {"store_seconds", store_seconds_}});
+                 {"lost", state.lost},
+{"store_seconds", store_seconds_}});
   store_.commit({.values = {{"showcase", Store::pack(showcase_of(data_, verdict.split, verdict.logits))}}});
   save_model(model, folder_ / kBestModelFile);
   result["seconds"] = std::min(state.seconds, seconds());

@@ -33,7 +33,9 @@ void to_json(Json& json, const RunPlan& plan) {
           {"start", Json::binary(plan.start)},
           {"granted_at", plan.granted_at},
           {"threads", plan.threads},
-          {"version", plan.version},
+          {"all_threads", plan.all_threads},
+{"id", plan.id},
+{"version", plan.version},
           {"grants", plan.grants}};
 }
 
@@ -45,7 +47,9 @@ void from_json(const Json& json, RunPlan& plan) {
           json.at("start").get_binary(),
           json.at("granted_at"),
           json.at("threads"),
-          json.at("version"),
+          json.at("all_threads"),
+json.at("id"),
+json.at("version"),
           json.at("grants")};
 }
 
@@ -86,9 +90,14 @@ std::pair<Dataset, Task> reload(RunPlan& plan, const DataPaths& given, const Pat
   return {std::move(data), std::move(task)};
 }
 
+std::optional<Shelf> shelf_of(const Path& folder, const Settings& settings) {
+  return settings.ordered ? std::nullopt : std::optional(Shelf(folder / "jobs"));
+}
+
 Task planned_task(Task task, const Settings& settings, const RunPlan& plan) {
   task.seconds = settings.seconds() - plan.granted_at;
   task.threads = plan.threads;
+  task.all_threads = plan.all_threads;
   return task;
 }
 

@@ -3,6 +3,7 @@
 
 #include "api/prepare.h"
 #include "base/json.h"
+#include "search/shelf.h"
 
 namespace evoconv {
 
@@ -15,6 +16,8 @@ struct RunPlan {
   std::vector<std::uint8_t> start{};  ///< a model file, or empty
   double granted_at = 0;              ///< the seconds that the run had had when it got its present budget
   int threads = 1;
+  int all_threads = 1;
+  std::uint64_t id = 0;  ///< random, to tell it from other runs in a BOINC project
   std::string version{};
   std::vector<std::pair<double, std::int64_t>> grants{};  ///< each time and count that it was given
 };
@@ -30,6 +33,9 @@ void record_paths(RunPlan& plan, DataPaths data, const Path& folder);
 /// Throws InputError if the data is gone or has changed.
 std::pair<Dataset, Task> reload(RunPlan& plan, const DataPaths& given, const Path& folder, const Settings& settings,
                                 const Observer& observer);
+
+/// None for an ordered run, which cannot afford to lose a job.
+std::optional<Shelf> shelf_of(const Path& folder, const Settings& settings);
 
 /// Strategies plan for the budget that they were last given.
 Task planned_task(Task task, const Settings& settings, const RunPlan& plan);

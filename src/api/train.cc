@@ -1,6 +1,8 @@
+#include "api/crew.h"
 #include "api/engines.h"
 #include "api/supervisor.h"
 #include "base/stopwatch.h"
+#include "search/thread_workers.h"
 
 namespace evoconv {
 
@@ -10,20 +12,23 @@ Json train(const TrainRequest& request, const Observer& observer) {
   Model& given = start.emplace(load_model(model_file(request.model)));
   Settings settings = resolve(request.options, given);
   settings.evaluations = 0;  // a search's settings file may be reused here
+  check_launch(settings);
   check_new_file(request.out);
   if (request.from_scratch) {
     given.network.weights.clear();
     given.trained_on.clear();
   }
   Dataset data = load_for_training(request.data, settings, start, observer);
-  const auto strategy = settings.make_training(make_task(data, settings, start, observer));
+  Task task = make_task(data, settings, start, observer);
   const auto engine = make_engine(data, settings, observer, request.trainer);
+  ThreadWorkers workers(*engine, settings.thread_count());
+  const auto strategy = settings.make_training(std::move(task));
   const Judge judge(data, settings, *engine, start);
   Ledger ledger(*strategy);
   Front front;
   const auto save = [&](const SearchState& /*state*/) { save_model(judge.finished(judge.choose(front)), request.out); };
   const SearchState state =
-      Supervisor(data, settings, observer, [&] { return clock.seconds(); }).run(ledger, front, *engine, {}, save);
+      Supervisor(data, settings, observer, [&] { return clock.seconds(); }).run(ledger, front, *engine, workers, {}, save);
 
   const Front::Entry& best = judge.choose(front);
   if (judge.is_start(best)) observer.note("Nothing beat the starting model on validation, so it is kept.");

@@ -4,7 +4,8 @@
 #include <array>
 #include <numeric>
 
-#include "evolve/state_json.h"
+#include "base/error.h"
+#include "evolve/genome_text.h"
 
 namespace evoconv {
 namespace {
@@ -43,13 +44,21 @@ Network Child::network() const {
   return result;
 }
 
+Network Child::take_network() {
+  const WeightLayout layout(graph);
+  if (member.weights.size() == layout.slots().size()) return {graph, std::exchange(member.weights, {})};
+  Network result{graph, {}};
+  for (const Slot& slot : layout.slots()) result.weights.insert(member.weights.extract(slot.key));
+  return result;
+}
+
 void Child::learn(Weights trained) {
   trained.merge(member.weights);
   member.weights = std::move(trained);
 }
 
 Model model_of(Network network, const Genome& genome, const Task& task, std::string strategy) {
-  return {std::move(network), task.classes, std::move(strategy), Json(expressed(genome).value_or(Genome())).dump()};
+  return {std::move(network), task.classes, std::move(strategy), genome_text(expressed(genome).value_or(Genome()))};
 }
 
 Breeder::Breeder(BreedingSettings settings, const Space& space, SizeLimits limits, int most_resize)
@@ -154,26 +163,57 @@ std::optional<Child> Breeder::finish(Member child, std::span<const Member* const
   for (const Member* parent : parents) {
     if (demands_change && lower(parent->genome) == graph) return std::nullopt;
     child.parents.push_back(parent->id);
-    if (settings_.inherit_weights) child.weights.insert(parent->weights.begin(), parent->weights.end());
   }
-  for (const auto& [ancestor, heir] : heirs) space_.bequeath(child.weights, ancestor, heir);
-  forget_dormant(child);
-  return with_weights({std::move(child), std::move(*graph)}, random);
+  forget_dormant(child.genome);
+  Child made{std::move(child), std::move(*graph)};
+  if (!settings_.inherit_weights) return with_weights(std::move(made), random);
+  if (!hands_on_dormant_weights && parents.size() == 1 && heirs.empty()) {
+    made.member.weights = space_.inherit(made.graph, parents[0]->weights, random);
+    return made;
+  }
+  made.member.weights = estate(made, parents, heirs);
+  return with_weights(std::move(made), random);
+}
+
+/// The parents' weights that the child has a use for; the first parent's, where both have them.
+Weights Breeder::estate(const Child& child, std::span<const Member* const> parents,
+                        std::span<const std::pair<Id, Id>> heirs) const {
+  const Genome wanted = hands_on_dormant_weights ? child.member.genome : expressed(child.member.genome).value_or(Genome());
+  const auto is_ancestor = [&](const WeightKey& key) {
+    return std::ranges::find(heirs, space_.gene_of(key.id), &std::pair<Id, Id>::first) != heirs.end();
+  };
+  Weights estate;
+  for (const Member* parent : parents) {
+    for (const auto& [key, tensor] : parent->weights) {
+      if (has_gene_of(wanted, key) || is_ancestor(key)) estate.try_emplace(estate.end(), key, tensor);
+    }
+  }
+  for (const auto& [ancestor, heir] : heirs) space_.bequeath(estate, ancestor, heir);
+  if (!heirs.empty()) std::erase_if(estate, [&](const auto& entry) { return !has_gene_of(wanted, entry.first); });
+  return estate;
 }
 
 /// Crossover hands on every gene of both parents, so without this genomes would grow for as long as a search lasts.
-void Breeder::forget_dormant(Member& member) const {
+void Breeder::forget_dormant(Genome& genome) const {
   constexpr double kAlwaysKept = 50;
-  Genome& genome = member.genome;
   const Genome active = expressed(genome).value_or(genome);
   forget_dormant_genes(
       genome, active,
       static_cast<std::size_t>(kAlwaysKept + settings_.dormant_ratio * static_cast<double>(active.edges.size())));
-  std::erase_if(member.weights, [&](const auto& entry) {
-    const Id gene = space_.gene_of(entry.first.id);
-    return !std::ranges::binary_search(genome.edges, gene, {}, &EdgeGene::innovation) &&
-           !std::ranges::binary_search(genome.nodes, gene, {}, &NodeGene::innovation);
-  });
+}
+
+bool Breeder::has_gene_of(const Genome& genome, const WeightKey& key) const {
+  const Id gene = space_.gene_of(key.id);
+  return std::ranges::binary_search(genome.edges, gene, {}, &EdgeGene::innovation) ||
+         std::ranges::binary_search(genome.nodes, gene, {}, &NodeGene::innovation);
+}
+
+void Breeder::fill_from_kin(Member& member, std::span<const Member> members) const {
+  const auto parent = std::ranges::find_first_of(members, member.parents, {}, &Member::id);
+  if (members.empty()) return;
+  for (const auto& [key, tensor] : (parent != members.end() ? *parent : members[0]).weights) {
+    if (has_gene_of(member.genome, key)) member.weights.try_emplace(key, tensor);
+  }
 }
 
 }  // namespace evoconv

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,11 @@ import pytest
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("EVOCONV_BUILD", ROOT / "build"))
 QUICK = dict(evaluations=1, max_weights=2000, settings={"layered.training.batch": 16, "layered.front_share": 0})
+SMALL = [
+    *("--max-weights", 3000, "--set", "exact.population=5", "--set", "convneat.population=4"),
+    *("--set", "convneat.epochs=1", "--set", "layered.candidate_images=300", "--set", "layered.epochs=2"),
+    *("--set", "layered.front_share=0", "--set", "exact.final_epochs=2"),
+]
 
 
 def shell(*command, cwd=None):
@@ -19,6 +25,14 @@ def shell(*command, cwd=None):
 
 def program(*arguments):
     return json.loads(shell(BUILD / "evoconv", *arguments, "--json"))
+
+
+def wait_for(condition, pause=0.02):
+    give_up = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < give_up
+        time.sleep(pause)
+    return value
 
 
 def bars(count, classes=3, seed=0, shape=(12, 16)):
