@@ -50,6 +50,7 @@ endif()
 
 include(cmake/cluster.cmake)
 include(cmake/cuda.cmake)
+add_subdirectory(bench)
 
 if(EVOCONV_PYTHON)
   add_subdirectory(python)

@@ -75,18 +75,17 @@ class Program {
         {"data.crop", {"X,Y,W,H", "The part of each image to use"}},
         {"data.labels", {"WHERE", "outer or inner folder, or a column or array by name"}},
         {"data.group_by", {"WHAT", "Images that stay on one side of a split: folder, a column or a regex"}}};
-      std::string flag = "--" + key.substr(key.find('.') + 1);
-      std::ranges::replace(flag, '_', '-');
-      const auto assign = [this, key, flag](const std::string& value) {
-        // As a setting, zero means "no limit", which nobody means by typing it here.
-        if (key != "seed" && !key.starts_with("data.") && value.starts_with('0') &&
-            value.find_first_of("123456789") == std::string::npos) {
-          throw InputError(fmt::format("{} must be more than zero", flag));
-        }
-        options_.assignments.push_back(fmt::format("{}={}", key, value));
-      };
-      command.add_option_function<std::string>(flag, assign, meanings.at(key).second)
-          ->type_name(meanings.at(key).first);
+    std::string flag = "--" + key.substr(key.find('.') + 1);
+    std::ranges::replace(flag, '_', '-');
+    const auto assign = [this, key, flag](const std::string& value) {
+      // As a setting, zero means "no limit", which nobody means by typing it here.
+      if (key != "seed" && !key.starts_with("data.") && value.starts_with('0') &&
+          value.find_first_of("123456789") == std::string::npos) {
+        throw InputError(fmt::format("{} must be more than zero", flag));
+      }
+      options_.assignments.push_back(fmt::format("{}={}", key, value));
+    };
+    command.add_option_function<std::string>(flag, assign, meanings.at(key).second)->type_name(meanings.at(key).first);
   }
 
   CLI::App& add_flags(CLI::App& command, const std::vector<std::string>& flags) {

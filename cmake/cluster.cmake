@@ -27,6 +27,3 @@ if(BOINC_INCLUDE_DIR AND BOINC_API_LIBRARY AND BOINC_LIBRARY AND NOT SKBUILD)
   make_portable(evoconv_worker)
   add_dependencies(evoconv evoconv_worker)
 endif()
-
-add_executable(evoconv_volunteers EXCLUDE_FROM_ALL bench/volunteers/crowd.cc bench/volunteers/main.cc)
-target_link_libraries(evoconv_volunteers PRIVATE evoconv_cluster CLI11::CLI11)

@@ -35,7 +35,7 @@ target_compile_definitions(evoconv_tests PRIVATE
   EVOCONV_PROGRAM="$<TARGET_FILE:evoconv>" EVOCONV_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_property(SOURCE cli/slim_test.cc PROPERTY COMPILE_DEFINITIONS EVOCONV_SLIM_PROGRAM="$<TARGET_FILE:evoconv_slim>")
 if(NOT EVOCONV_SANITIZE)
-  add_dependencies(evoconv_tests evoconv evoconv_slim)
+  add_dependencies(evoconv_tests evoconv evoconv_slim evoconv_volunteers)
 endif()
 gtest_discover_tests(evoconv_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 600)
 

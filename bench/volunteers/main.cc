@@ -151,9 +151,9 @@ void simulate(const Arguments& arguments, const Graph& shape) {
   Crowd::Tally tally;
   const Project project(folder);
   const Lottery lottery(shape);
-  const auto workers = volunteers({.queue = arguments.volunteers / 20 + 10, .deadline = arguments.turnaround}, project, 1,
-                                  std::make_unique<Crowd>(project, arguments.volunteers, arguments.turnaround, tally),
-                                  {lottery});
+  const auto workers =
+      volunteers({.queue = arguments.volunteers / 20 + 10, .deadline = arguments.turnaround}, project, 1,
+                 std::make_unique<Crowd>(project, arguments.volunteers, arguments.turnaround, tally), {lottery});
   Meter meter(arguments.seconds, tally);
   const SearchOptions options{.clock = [begun = now()] { return now() - begun; }, .seconds = arguments.seconds};
   const SearchState state = run_search(ledger, *workers, options, std::array<Listener*, 3>{&front, &journal, &meter});
@@ -201,7 +201,8 @@ int main(int argc, char** argv) try {
   app.add_option("SHAPE", arguments.shape, "One of EXACT's networks, from which the search starts")->required();
   app.add_option("FOLDER", arguments.folder, "In which a scratch folder is made")->required();
   app.add_option("--volunteers", arguments.volunteers)->capture_default_str();
-  app.add_option("--turnaround", arguments.turnaround, "Seconds that the median volunteer takes")->capture_default_str();
+  app.add_option("--turnaround", arguments.turnaround, "Seconds that the median volunteer takes")
+      ->capture_default_str();
   app.add_option("--seconds", arguments.seconds)->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 

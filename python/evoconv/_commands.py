@@ -32,6 +32,8 @@ class Run:
 
 def _run_of(text: str, data: Data | None) -> Run:
     result = json.loads(text)
+    if result is None:
+        raise SystemExit(0)  # an MPI rank other than 0, whose work ends with the search
     labels = labels_of(data[1]) if isinstance(data, tuple | list) else None
     if labels is not None:
         labels = np.array(list(set(labels.tolist())), labels.dtype)  # each model would go through them all

@@ -7,7 +7,8 @@
 
 namespace evoconv {
 
-/// Throws InputError if this process is one of several that a launcher started, and the settings do not say how to work.
+/// Throws InputError if this process is one of several that a launcher started, and the settings do not say how to
+/// work.
 void check_launch(const Settings& settings);
 
 /// The processes that a command was started as, and the workers that its search gets.

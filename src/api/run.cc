@@ -5,6 +5,7 @@
 
 #include "api/engines.h"
 #include "base/text.h"
+#include "data/hash.h"
 
 namespace evoconv {
 namespace {
@@ -128,9 +129,9 @@ Json Run::publish(const Judge& judge, const Strategy& strategy, const SearchStat
                  {"front", publish_front(judge)},
                  {"data_hash", plan.data_hash},
                  {"budgets", plan.grants},
-                 {"start_hash", plan.start.empty() ? "" : fmt::format("{:016x}", fingerprint_of(plan.start)[0])},
+                 {"start_hash", plan.start.empty() ? "" : fmt::format("{:016x}", hash_bytes(plan.start))},
                  {"lost", state.lost},
-{"store_seconds", store_seconds_}});
+                 {"store_seconds", store_seconds_}});
   store_.commit({.values = {{"showcase", Store::pack(showcase_of(data_, verdict.split, verdict.logits))}}});
   save_model(model, folder_ / kBestModelFile);
   result["seconds"] = std::min(state.seconds, seconds());

@@ -71,7 +71,8 @@ bool is_run_folder(const Path& folder) {
 }
 
 RunLock::RunLock(const Path& folder) : lock_(folder / kLockFile) {
-  if (!lock_.is_held()) refuse("another search is running in {}; wait for it, or choose another --out", folder.string());
+  if (!lock_.is_held())
+    refuse("another search is running in {}; wait for it, or choose another --out", folder.string());
   std::error_code ignored;
   fs::create_directory(folder / "front", ignored);
   for (const Path& place : {folder, folder / "front"}) {

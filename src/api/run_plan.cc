@@ -1,5 +1,7 @@
 #include "api/run_plan.h"
 
+#include "data/hash.h"
+
 namespace evoconv {
 namespace {
 
@@ -34,8 +36,8 @@ void to_json(Json& json, const RunPlan& plan) {
           {"granted_at", plan.granted_at},
           {"threads", plan.threads},
           {"all_threads", plan.all_threads},
-{"id", plan.id},
-{"version", plan.version},
+          {"id", plan.id},
+          {"version", plan.version},
           {"grants", plan.grants}};
 }
 
@@ -48,21 +50,19 @@ void from_json(const Json& json, RunPlan& plan) {
           json.at("granted_at"),
           json.at("threads"),
           json.at("all_threads"),
-json.at("id"),
-json.at("version"),
+          json.at("id"),
+          json.at("version"),
           json.at("grants")};
 }
 
 std::string hash_of(const Dataset& data) {
-  std::vector<std::uint64_t> words{fingerprint_of(data.images.pixels)[0]};
-  for (const std::string& name : data.classes)
-    words.push_back(fingerprint_of({reinterpret_cast<const std::uint8_t*>(name.data()), name.size()})[0]);
+  std::vector<std::uint64_t> words{hash_bytes(data.images.pixels)};
+  for (const std::string& name : data.classes) words.push_back(hash_bytes(name));
   for (const Split split : kSplits) {
     words.push_back(data[split].size());
     for (const int index : data[split]) words.push_back(index * data.classes.size() + data.images.labels[index]);
   }
-  return fmt::format("{:016x}", fingerprint_of({reinterpret_cast<const std::uint8_t*>(words.data()),
-                                                words.size() * sizeof(words[0])})[0]);
+  return fmt::format("{:016x}", hash_bytes(words));
 }
 
 void record_paths(RunPlan& plan, DataPaths data, const Path& folder) {
@@ -76,7 +76,7 @@ void record_paths(RunPlan& plan, DataPaths data, const Path& folder) {
 std::pair<Dataset, Task> reload(RunPlan& plan, const DataPaths& given, const Path& folder, const Settings& settings,
                                 const Observer& observer) {
   std::optional<Model> start;
-  if (!plan.start.empty()) start = decode_model({reinterpret_cast<const char*>(plan.start.data()), plan.start.size()});
+  if (!plan.start.empty()) start = decode_model(text_of(plan.start));
   const DataPaths paths = find_data(plan, given, folder);
   Dataset data = load_for_training(paths, settings, start, observer);
   Task task = make_task(data, settings, start, observer);

@@ -29,8 +29,8 @@ void check_same_search(Settings& wanted, const RunPlan& plan, const Path& folder
 }
 
 /// `budget` may change the settings' totals, given the seconds and evaluations that the run has had.
-Json continue_run(Crew& crew, const Path& folder, const DataPaths& given, const Options& options, const CustomTrainer& trainer,
-                  const Observer& observer,
+Json continue_run(Crew& crew, const Path& folder, const DataPaths& given, const Options& options,
+                  const CustomTrainer& trainer, const Observer& observer,
                   const std::function<void(Settings&, RunPlan&, const Json& progress)>& budget) {
   const Stopwatch clock;
   if (!fs::exists(folder / kStoreFile)) {
@@ -48,7 +48,8 @@ Json continue_run(Crew& crew, const Path& folder, const DataPaths& given, const 
     settings.check();
     crew.adopt(settings, trainer);
     auto [data, task] = reload(plan, given, folder, settings, observer);
-    return Run(folder, store, data, crew, observer, clock).go(std::move(plan), std::move(settings), std::move(task), trainer);
+    return Run(folder, store, data, crew, observer, clock)
+        .go(std::move(plan), std::move(settings), std::move(task), trainer);
   } catch (const Json::exception& error) {
     refuse("{} is damaged ({})", (folder / kStoreFile).string(), error.what());
   }

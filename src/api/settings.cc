@@ -7,8 +7,8 @@
 #include "base/json.h"
 #include "base/parallel.h"
 #include "evolve/exact/space.h"
-#include "evolve/layered/budgeting.h"
 #include "evolve/genome_text.h"
+#include "evolve/layered/budgeting.h"
 
 namespace evoconv {
 namespace {

@@ -8,15 +8,15 @@ Supervisor::Supervisor(const Dataset& data, const Settings& settings, const Obse
                        std::function<double()> clock)
     : data_(data), settings_(settings), observer_(observer), clock_(std::move(clock)) {}
 
-SearchState Supervisor::run(Ledger& ledger, Front& front, const Engine& engine, Workers& workers, const std::vector<Listener*>& others,
-                            Publish publish) {
+SearchState Supervisor::run(Ledger& ledger, Front& front, const Engine& engine, Workers& workers,
+                            const std::vector<Listener*>& others, Publish publish) {
   // Validation in float and in int8, and calibration, each as dear as so many plain images.
   constexpr int kClosingPasses = 4;
   constexpr int kCalibration = 3000;
   front_ = &front;
   publish_ = std::move(publish);
   const int threads = settings_.thread_count();
-  observer_.note(fmt::format("Training on {} with {} thread(s).", engine.device(), threads));
+  observer_.note(fmt::format("Training on {} with {} thread(s).", engine.device(), engine.slots(threads)));
   const int closing = count_of(data_[Split::test]) + kClosingPasses * count_of(data_[Split::validation]) +
                       std::min(kCalibration, 3 * data_.images.count());
   SearchOptions options{.clock = clock_,

@@ -13,8 +13,8 @@ class Supervisor final : public Listener {
   Supervisor(const Dataset& data, const Settings& settings, const Observer& observer, std::function<double()> clock);
 
   /// Throws Error if no network could be trained. `others` hear each outcome after the front.
-  SearchState run(Ledger& ledger, Front& front, const Engine& engine, Workers& workers, const std::vector<Listener*>& others,
-                  Publish publish);
+  SearchState run(Ledger& ledger, Front& front, const Engine& engine, Workers& workers,
+                  const std::vector<Listener*>& others, Publish publish);
 
   void on_tick(const SearchState& state) override;
 

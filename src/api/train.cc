@@ -21,14 +21,15 @@ Json train(const TrainRequest& request, const Observer& observer) {
   Dataset data = load_for_training(request.data, settings, start, observer);
   Task task = make_task(data, settings, start, observer);
   const auto engine = make_engine(data, settings, observer, request.trainer);
-  ThreadWorkers workers(*engine, settings.thread_count());
+  ThreadWorkers workers(*engine, engine->slots(settings.thread_count()));
   const auto strategy = settings.make_training(std::move(task));
   const Judge judge(data, settings, *engine, start);
   Ledger ledger(*strategy);
   Front front;
   const auto save = [&](const SearchState& /*state*/) { save_model(judge.finished(judge.choose(front)), request.out); };
-  const SearchState state =
-      Supervisor(data, settings, observer, [&] { return clock.seconds(); }).run(ledger, front, *engine, workers, {}, save);
+  const SearchState state = Supervisor(data, settings, observer, [&] {
+                              return clock.seconds();
+                            }).run(ledger, front, *engine, workers, {}, save);
 
   const Front::Entry& best = judge.choose(front);
   if (judge.is_start(best)) observer.note("Nothing beat the starting model on validation, so it is kept.");

@@ -192,7 +192,8 @@ Weights Breeder::expressed_estate(const Graph& graph, std::span<const Member* co
   const Weights& rest = parents.size() > 1 ? parents[1]->weights : bequests;
   if (rest.empty()) return estate;
   for (auto& [key, tensor] : estate) {
-    if (const auto old = first.contains(key) ? rest.end() : rest.find(key); old != rest.end()) copy_overlap(old->second, tensor);
+    if (const auto old = first.contains(key) ? rest.end() : rest.find(key); old != rest.end())
+      copy_overlap(old->second, tensor);
   }
   return estate;
 }

@@ -88,7 +88,7 @@ class Breeder {
                                             std::span<const std::pair<Id, Id>> heirs, Random& random) const;
   void forget_dormant(Genome& genome) const;
   [[nodiscard]] Weights expressed_estate(const Graph& graph, std::span<const Member* const> parents,
-                               std::span<const std::pair<Id, Id>> heirs, Random& random) const;
+                                         std::span<const std::pair<Id, Id>> heirs, Random& random) const;
   [[nodiscard]] bool has_gene_of(const Genome& genome, const WeightKey& key) const;
   [[nodiscard]] Child with_weights(Child child, Random& random) const;
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const;

@@ -95,8 +95,7 @@ std::string encode_model(const Model& model) {
                        {"checksum", checksum_of(layout.flatten(model.network.weights))},
                        {"strategy", model.strategy},
                        {"genome", model.genome}};
-  const auto declare = [&](const std::string& name, const Sides& shape, std::size_t offset,
-                           std::size_t size) {
+  const auto declare = [&](const std::string& name, const Sides& shape, std::size_t offset, std::size_t size) {
     header[name] = {{"dtype", "F32"},
                     {"shape", shape},
                     {"data_offsets", {offset * sizeof(float), (offset + size) * sizeof(float)}}};

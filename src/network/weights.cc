@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -27,7 +26,8 @@ std::vector<double> fan_in_by_node(const Graph& graph) {
 
 const Tensor* tensor_for(const Slot& slot, const Weights& weights) {
   const auto found = weights.find(slot.key);
-  const bool fits = found != weights.end() && found->second.shape == slot.shape && std::ssize(found->second.values) == slot.size;
+  const bool fits =
+      found != weights.end() && found->second.shape == slot.shape && std::ssize(found->second.values) == slot.size;
   return fits ? &found->second : nullptr;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>

@@ -49,7 +49,8 @@ struct Flight {
 class Ledger {
  public:
   /// The strategy must outlive the ledger. Without a shelf, all jobs that are out stay in memory.
-  explicit Ledger(Strategy& strategy, std::optional<Shelf> shelf = {}) : strategy_(strategy), shelf_(std::move(shelf)) {}
+  explicit Ledger(Strategy& strategy, std::optional<Shelf> shelf = {})
+      : strategy_(strategy), shelf_(std::move(shelf)) {}
 
   /// Nothing if the strategy waits or is done.
   std::optional<Job> ask(const Budget& budget);

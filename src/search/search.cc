@@ -123,7 +123,8 @@ class Search {
 
   void submit(Job job) {
     job.stop = hold(job.id);
-    if (job.is_slice || !flights_.at(job.id).is_evaluation || is_stopping()) return workers_.submit_urgent(std::move(job));
+    if (job.is_slice || !flights_.at(job.id).is_evaluation || is_stopping())
+      return workers_.submit_urgent(std::move(job));
     workers_.submit(std::move(job));
   }
 
@@ -159,7 +160,8 @@ class Search {
   bool deliver() {
     if (ledger_.results().empty()) return false;
     const auto number = [](const auto& entry) { return entry.second.number; };
-    const JobId due = is_ordered() ? std::ranges::min_element(flights_, {}, number)->first : ledger_.results().begin()->first;
+    const JobId due =
+        is_ordered() ? std::ranges::min_element(flights_, {}, number)->first : ledger_.results().begin()->first;
     if (!ledger_.results().contains(due)) return false;
     const Outcome outcome = ledger_.deliver(due);
     is_waiting_ = false;

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from boinc_project import Project
-from conftest import BUILD, SMALL, bars, program, shell, wait_for
+from conftest import BUILD, ROOT, SMALL, bars, program, shell, wait_for
 
 WORKER = BUILD / "boinc/evoconv_worker"
 
@@ -41,7 +41,11 @@ def generate(project):
 def slot_for(project, work):
     """With the links by which the client gives files their logical names."""
     slot = Path(tempfile.mkdtemp(dir="."))
-    places = {"job": project.download(work["name"]), "images": project.images(work), "result": project.upload(work["name"])}
+    places = {
+        "job": project.download(work["name"]),
+        "images": project.images(work),
+        "result": project.upload(work["name"]),
+    }
     for name, place in places.items():
         (slot / name).write_text(f"<soft_link>{place}</soft_link>\n")
     return slot
@@ -50,8 +54,9 @@ def slot_for(project, work):
 def train(project, work):
     """The library's ending takes two seconds, which need not be waited for."""
     slot = slot_for(project, work)
+    log = slot / "stderr.txt"
     with subprocess.Popen([WORKER], cwd=slot) as worker:
-        wait_for(lambda: "called boinc_finish(0)" in ((slot / "stderr.txt").read_text() if (slot / "stderr.txt").exists() else ""), pause=0.005)
+        wait_for(lambda: log.exists() and "called boinc_finish(0)" in log.read_text(), pause=0.005)
         worker.kill()
     return project.upload(work["name"])
 
@@ -134,7 +139,10 @@ def test_results_that_come_while_the_search_is_down_are_kept(project, generate, 
     train(project, first)
     project.report(first["name"])
     wait_for(lambda: Path("run/best.safetensors").exists())
-    wait_for(lambda: shell(BUILD / "evoconv", "report", "run", "--out", "h.csv") and Path("h.csv").read_text().count("\n") > 1)
+    wait_for(
+        lambda: shell(BUILD / "evoconv", "report", "run", "--out", "h.csv")
+        and Path("h.csv").read_text().count("\n") > 1
+    )
     generator.send_signal(stop)
     generator.wait()
 
@@ -174,6 +182,15 @@ def test_the_real_client_fetches_runs_and_reports(project):
     if not client.exists() or subprocess.run([*alone, "true"], check=False).returncode != 0:
         pytest.skip("needs Debian's client, and a network namespace to run it in")
     search = ["bars.npz", "--strategy", "exact", "--evaluations", 3, "--json"]
-    output = shell(*alone, sys.executable, Path(__file__).with_name("boinc_client.py"), BUILD / "evoconv", client, *search)
+    output = shell(
+        *alone, sys.executable, Path(__file__).with_name("boinc_client.py"), BUILD / "evoconv", client, *search
+    )
     result = json.loads(output)
     assert (result["evaluations"], result["lost"]) == (3, 0)
+
+
+def test_a_simulated_crowd_gets_no_forgery_counted():
+    """The program fails unless it saw forgeries, refused them all, and stored each result once."""
+    options = ["--volunteers", 600, "--turnaround", 0.5, "--seconds", 6]
+    output = shell(BUILD / "bench/evoconv_volunteers", ROOT / "bench/networks/young.json", ".", *options)
+    assert "the validator passed 0 forgeries" in output

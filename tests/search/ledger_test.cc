@@ -86,7 +86,8 @@ TEST_F(Crowded, OldInnovationsAreDroppedButNoneThatAMemberUses) {
     from_bytes(state.at("breeder").at("innovations").get_binary(), innovations.next, innovations.edges);
     most_known = std::max(most_known, innovations.edges.size());
     for (const Member& member : state.at("population").get<std::vector<Member>>()) {
-      for (const EdgeGene& edge : member.genome.edges) ASSERT_EQ(innovations.edges.at({edge.from, edge.to}), edge.innovation);
+      for (const EdgeGene& edge : member.genome.edges)
+        ASSERT_EQ(innovations.edges.at({edge.from, edge.to}), edge.innovation);
     }
   }
   EXPECT_LT(innovations.edges.size(), most_known);

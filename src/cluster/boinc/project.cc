@@ -21,8 +21,9 @@ std::string element(std::string_view config, const std::string& name) {
 
 std::optional<WorkName> WorkName::parse(std::string_view text) {
   WorkName name;
-  const int found = std::sscanf(std::string(text).c_str(), "evoconv_%16" SCNx64 "_%18" SCNd64 "_%16" SCNx64 "_%8" SCNx64,
-                                &name.search, &name.job, &name.checksum, &name.sending);
+  const int found =
+      std::sscanf(std::string(text).c_str(), "evoconv_%16" SCNx64 "_%18" SCNd64 "_%16" SCNx64 "_%8" SCNx64,
+                  &name.search, &name.job, &name.checksum, &name.sending);
   return found == 4 && text.starts_with(name.text()) ? std::optional(name) : std::nullopt;
 }
 

@@ -49,8 +49,10 @@ Path stage_worker(const Project& project, const Path& worker, const std::string&
 
 std::vector<Path> set_up(const Project& project, const Path& program, const Path& worker, const std::string& version) {
   if (!fs::exists(worker / "evoconv_worker"))
-    refuse("{} has no evoconv_worker; build evoconv where BOINC's API is installed, and name its build/boinc with --worker",
-           worker.string());
+    refuse(
+        "{} has no evoconv_worker; build evoconv where BOINC's API is installed, and name its build/boinc with "
+        "--worker",
+        worker.string());
   std::vector<Path> written;
   const auto write = [&](const Path& name, const char* text) {
     const Path& file = written.emplace_back(project.root() / name);

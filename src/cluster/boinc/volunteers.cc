@@ -44,7 +44,8 @@ class Volunteers final : public Workers {
         room_(settings_.queue - scheduler_->unsent()) {}
 
   [[nodiscard]] int threads() const override {
-    return std::max(own_.threads(), std::min(post_.awaited() + count_of(scoring_) + urgent_ + room_, settings_.most_jobs));
+    return std::max(own_.threads(),
+                    std::min(post_.awaited() + count_of(scoring_) + urgent_ + room_, settings_.most_jobs));
   }
   [[nodiscard]] int threads_of_a_job() const override { return own_.threads(); }
 

@@ -36,7 +36,8 @@ State first_state(const ConvneatSettings& settings, const Task& task) {
   if (settings.fit_to_time && task.has_clock()) {
     const ConvneatSettings paper;
     // A typical core, on the networks of a late generation.
-    const double affordable = task.seconds * task.all_threads * 5e4 * 784 / static_cast<double>(task.input.image.size());
+    const double affordable =
+        task.seconds * task.all_threads * 5e4 * 784 / static_cast<double>(task.input.image.size());
     const double share =
         affordable / (static_cast<double>(task.images_in(paper.epochs)) * paper.population * paper.generations);
     // Complexity comes only with generations, so the other two shrink by more than the share.

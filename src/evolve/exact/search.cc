@@ -31,8 +31,8 @@ struct State {
   Augmentation augmentation{};
   LongTraining training{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, phase, next_id, results, pending, aside, sweep, gains, finalist, augmentation,
-                                   training)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, phase, next_id, results, pending, aside, sweep, gains, finalist,
+                                   augmentation, training)
 
 BreedingSettings breeding_for(const ExactSettings& settings) {
   BreedingSettings breeding = settings.breeding;

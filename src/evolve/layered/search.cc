@@ -8,6 +8,7 @@
 #include "evolve/layered/budgeting.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/generations.h"
+#include "evolve/layered/side_jobs.h"
 #include "evolve/layered/starting_points.h"
 #include "evolve/state_json.h"
 
@@ -15,19 +16,12 @@ namespace evoconv {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeLimits, weights, macs, ram, flash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Envelope, limits, effort)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, child, images, age)
 
 namespace {
 
 enum class Phase : std::uint8_t { probe, evolve, side_jobs, final };
 [[maybe_unused]] constexpr auto names_of(Phase /*tag*/) { return std::array{"probe", "evolve", "side_jobs", "final"}; }
-
-/// A whole training in one job.
-struct Trial {
-  Child child;
-  double images = 0;
-  int age = 0;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, child, images, age)
 
 struct State {
   Phase phase = Phase::probe;
@@ -103,7 +97,8 @@ class LayeredSearch final : public Strategy {
       state_.probe_error = std::max(1 - result.validation->accuracy(), 0.01);
       state_.harmless = harmless_augmentation(*result.validation, result.trials);
     }
-    if (child.member.origin.starts_with("duel") && static_cast<double>(result.end) >= trial.images) {
+    if ((child.member.origin == kDuelWinner || child.member.origin == kDuelSeed) &&
+        static_cast<double>(result.end) >= trial.images) {
       state_.duel[child.member.origin] = result.validation->accuracy();
     }
     // The probe knows nothing of what a starting model has learnt, so it must not replace it.
@@ -152,7 +147,7 @@ class LayeredSearch final : public Strategy {
   [[nodiscard]] Json summary() const override {
     Json gain;
     if (state_.seed_won) gain = 0.0;
-    if (state_.duel.size() == 2) gain = state_.duel.at("duel_winner") - state_.duel.at("duel_seed");
+    if (state_.duel.size() == 2) gain = state_.duel.at(kDuelWinner) - state_.duel.at(kDuelSeed);
     return {{"operators", breeder_.counts},
             {"epochs", static_cast<double>(state_.training.seen) / static_cast<double>(task_.training_images())},
             {"gain_over_seeds", gain}};
@@ -198,33 +193,16 @@ class LayeredSearch final : public Strategy {
     state_.training = {.network = breeder_.copy(winner, random).network()};
     state_.finalist = {.genome = winner.genome, .origin = "final", .parents = {winner.id}};
     state_.training.images_per_second = state_.speed / effort_of(state_.training.network.graph);
-    const auto from_scratch = [&](const Genome& genome, const char* origin) {
-      return breeder_.raise({.genome = genome, .origin = origin, .parents = {winner.id}}, random);
-    };
+    const auto queue = [&](std::vector<Trial> trials) { std::ranges::move(trials, std::back_inserter(state_.queue)); };
 
-    // What evolution added: its winner and its best seed, both new, on the same images.
     state_.seed_won = expressed(winner.genome) == expressed(generations_.best_seed().genome);
     if (!state_.seed_won) {
       const double images = duel_images(settings_, task_, budget.seconds_left, state_.training.images_per_second);
-      for (auto child :
-           {from_scratch(winner.genome, "duel_winner"), from_scratch(generations_.best_seed().genome, "duel_seed")}) {
-        if (child) state_.queue.push_back({std::move(*child), images});
-      }
+      queue(duel_trials(breeder_, winner, generations_.best_seed(), images, random));
     }
-
-    constexpr int kFrontSizes = 4;
-    constexpr double kFewestFrontImages = 20e3;
-    const double whole =
-        task_.has_clock() ? state_.speed * task_.seconds : final_images() * effort_of(state_.training.network.graph);
-    std::int64_t weights = cost_of(state_.training.network.graph).weights;
-    for (int i = 0; i < kFrontSizes; ++i) {
-      weights = weights / 3 + 1;
-      Genome genome = winner.genome;
-      space_.scale_to_fit(genome, {{.weights = weights}});
-      auto child = from_scratch(genome, "front");
-      const double images = child ? settings_.front_share * whole / kFrontSizes / effort_of(child->graph) : 0;
-      if (child && images >= kFewestFrontImages) state_.queue.push_back({std::move(*child), images});
-    }
+    const Graph& graph = state_.training.network.graph;
+    const double whole = task_.has_clock() ? state_.speed * task_.seconds : final_images() * effort_of(graph);
+    queue(front_trials(breeder_, space_, winner, cost_of(graph).weights, settings_.front_share * whole, random));
   }
 
   [[nodiscard]] double final_images() const { return settings_.epochs * static_cast<double>(task_.training_images()); }

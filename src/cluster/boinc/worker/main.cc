@@ -55,8 +55,8 @@ Weights train(const Job& whole, const Dataset& data) {
     job.begin = result.end;
     job.network.weights = std::move(result.weights);
     job.state = std::move(result.state);
-    boinc_fraction_done(std::min(1.0, static_cast<double>(job.begin - whole.begin) /
-                                          static_cast<double>(whole.end - whole.begin)));
+    boinc_fraction_done(
+        std::min(1.0, static_cast<double>(job.begin - whole.begin) / static_cast<double>(whole.end - whole.begin)));
     if (boinc_time_to_checkpoint() != 0) {
       replace_file(kCheckpoint, text_of(job_file(job)));
       boinc_checkpoint_completed();
