@@ -26,12 +26,13 @@ struct Arguments {
   Path shape;
   Path folder;
   int volunteers = 13'000;
-  double turnaround = 10;
+  double turnaround = 20;
   double seconds = 120;
+  double dormant = ExactSettings().breeding.dormant_ratio;
 };
 
-/// The shape as a genome, with as many unexpressed genes as a search lets one have.
-Model starting_model(const Graph& shape, const Task& task) {
+/// The shape as a genome, with `dormant` unexpressed edges for each of its own.
+Model starting_model(const Graph& shape, const Task& task, double dormant) {
   Genome genome;
   Innovations innovations;
   const auto count = static_cast<double>(shape.nodes.size());
@@ -41,8 +42,7 @@ Model starting_model(const Graph& shape, const Task& task) {
   }
   for (const Edge& edge : shape.edges) genome.add_edge(innovations, edge.from, edge.to, {});
   Random random(0);
-  const double most = std::min((1 + ExactSettings().breeding.dormant_ratio) * static_cast<double>(shape.edges.size()),
-                               count * count / 4);
+  const double most = std::min((1 + dormant) * static_cast<double>(shape.edges.size()), count * count / 4);
   while (static_cast<double>(genome.edges.size()) < most) {
     const NodeGene& from = random.pick(genome.nodes);
     const NodeGene& to = random.pick(genome.nodes);
@@ -134,8 +134,10 @@ void simulate(const Arguments& arguments, const Graph& shape) {
             .classes = std::vector<std::string>(classes),
             .class_counts = std::vector<int>(classes, kTrainingImages / classes),
             .validation_images = kValidationImages};
-  task.start = starting_model(shape, task);
-  const auto strategy = exact_search({}, task);
+  task.start = starting_model(shape, task, arguments.dormant);
+  ExactSettings settings;
+  settings.breeding.dormant_ratio = arguments.dormant;
+  const auto strategy = exact_search(settings, task);
 
   const Path& folder = arguments.folder;
   std::filesystem::create_directory(folder / "download");
@@ -152,7 +154,7 @@ void simulate(const Arguments& arguments, const Graph& shape) {
   const Project project(folder);
   const Lottery lottery(shape);
   const auto workers =
-      volunteers({.queue = arguments.volunteers / 20 + 10, .deadline = arguments.turnaround}, project, 1,
+      volunteers({.queue = arguments.volunteers / 20 + 10, .deadline = 0.75 * arguments.turnaround}, project, 1,
                  std::make_unique<Crowd>(project, arguments.volunteers, arguments.turnaround, tally), {lottery});
   Meter meter(arguments.seconds, tally);
   const SearchOptions options{.clock = [begun = now()] { return now() - begun; }, .seconds = arguments.seconds};
@@ -204,6 +206,7 @@ int main(int argc, char** argv) try {
   app.add_option("--turnaround", arguments.turnaround, "Seconds that the median volunteer takes")
       ->capture_default_str();
   app.add_option("--seconds", arguments.seconds)->capture_default_str();
+  app.add_option("--dormant", arguments.dormant, "Unexpressed edges for each expressed one")->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 
   const evoconv::Graph shape = evoconv::parse_shape(evoconv::read_file(arguments.shape));

@@ -23,6 +23,11 @@ Crew::Crew(const Options& options) {
   }
   device_ = settings.device;
   messenger_ = mpi::connect();
+  if (messenger_->size() == 1 && mpi::is_one_of_several()) {
+    refuse(
+        "the launcher started several processes, but MPI sees each alone; use the launcher of the MPI that evoconv "
+        "was built with, or srun --mpi=pmix");
+  }
   const int share = mpi::share_of_threads(*messenger_, version());
   threads_ = settings.threads > 0 ? settings.threads : share;
 }

@@ -52,12 +52,7 @@ Json Run::go(RunPlan plan, Settings settings, Task task, const CustomTrainer& tr
   plan.threads = settings.ordered ? 1 : workers->threads_of_a_job();
   plan.all_threads = settings.ordered ? 1 : workers->threads();
   const Judge judge(data_, settings, *engine, task.start);
-  if (!snapshot.is_null())
-    task.note = [this](const std::string& text) {
-      observer_.note(text.starts_with("To fit")
-                         ? "The run keeps the scale that it began with; `search --from` it sets a new one."
-                         : text);
-    };
+  task.is_resumed = !snapshot.is_null();
   const auto strategy = settings.make_search(planned_task(std::move(task), settings, plan));
   Ledger ledger(*strategy, shelf_of(folder_, settings));
   if (!snapshot.is_null()) ledger.restore(snapshot);

@@ -88,6 +88,7 @@ void Settings::check() const {
     if (volunteers.project.empty()) refuse("workers = \"boinc\" needs a project; use `evoconv boinc generate`");
     if (ordered) refuse("volunteers' results cannot be repeated; drop --ordered");
     if (time <= 0 && evaluations <= 0) refuse("a search on volunteers needs --time or --evaluations");
+    if (job_timeout > 0) refuse("for volunteers, set boinc.deadline and not job_timeout");
     if (volunteers.deadline < 1) refuse("boinc.deadline must be a second or more");
   }
   (void)data.parsed_size();

@@ -65,12 +65,13 @@ double softmax(std::span<float> logits) {
 
 Score score_logits(std::span<const float> logits, std::span<const int> labels, int classes) {
   Score score{0, std::vector<int>(classes), std::vector<int>(classes)};
-  std::vector<float> probabilities;
+  std::vector<float> probabilities(classes);
   for (const int label : labels) {
     const auto row = logits.first(classes);
     logits = logits.subspan(classes);
-    probabilities.assign(row.begin(), row.end());
-    score.loss += softmax(probabilities) - row[label];
+    // Relative to the right class, since beside huge logits the logarithm would be rounded away, and the loss be 0.
+    std::ranges::transform(row, probabilities.begin(), [&](float logit) { return logit - row[label]; });
+    score.loss += softmax(probabilities);
     ++score.images[label];
     if (std::ranges::max_element(row) - row.begin() == label) ++score.correct[label];
   }

@@ -31,6 +31,7 @@ struct Task {
   int threads = 1;               ///< to plan for; an ordered run must not depend on the real number
   int all_threads = 1;           ///< the same on all machines together; `threads` is the most that one job can use
   std::optional<Model> start{};  ///< to begin from; its classes lead `classes`
+  bool is_resumed = false;       ///< the state will be restored, and with it the scale
   std::function<void(const std::string&)> note = [](const std::string& /*text*/) {};
 
   [[nodiscard]] std::int64_t training_images() const;
@@ -51,9 +52,7 @@ struct Order {
   Job job;
   bool is_evaluation = true;  ///< probes and further slices of one training are not
 };
-struct Wait {
-  bool are_jobs_overdue = false;  ///< the time for those that are out is over, so slow workers need not be waited for
-};
+struct Wait {};
 struct Done {};
 using Answer = std::variant<Order, Wait, Done>;
 
@@ -79,6 +78,9 @@ class Strategy {
   virtual std::optional<Candidate> tell(Result result) = 0;
   /// Called instead of `tell`.
   virtual void lose(JobId id) = 0;
+
+  /// Whether the time for the candidates that are out is over, so that slow workers should not be waited for.
+  [[nodiscard]] virtual bool are_jobs_overdue(double /*seconds_left*/) const { return false; }
 
   /// With thousands of jobs out, the search keeps on disk what the strategy holds for them, if it can let go of that.
   virtual std::vector<std::uint8_t> put_aside(JobId /*id*/) { return {}; }

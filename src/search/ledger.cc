@@ -31,8 +31,6 @@ std::optional<Job> Ledger::ask(const Budget& budget) {
   // Even an ask that gets no job can move the strategy on.
   log(Event::ask, budget);
   Answer answer = strategy_.ask(budget);
-  const auto* wait = std::get_if<Wait>(&answer);
-  are_jobs_overdue_ = wait != nullptr && wait->are_jobs_overdue;
   auto* order = std::get_if<Order>(&answer);
   if (order == nullptr) return std::nullopt;
 

@@ -68,8 +68,7 @@ class Ledger {
   [[nodiscard]] std::optional<Job> job(JobId id) const;
   [[nodiscard]] int threads_out() const { return threads_out_; }
   [[nodiscard]] std::int64_t evaluations_out() const { return evaluations_out_; }
-  /// By the strategy's last answer.
-  [[nodiscard]] bool are_jobs_overdue() const { return are_jobs_overdue_; }
+  [[nodiscard]] const Strategy& strategy() const { return strategy_; }
 
   [[nodiscard]] Json snapshot() const;
   /// Of a new ledger.
@@ -95,7 +94,6 @@ class Ledger {
   std::int64_t asks_ = 0;
   int threads_out_ = 0;
   std::int64_t evaluations_out_ = 0;
-  bool are_jobs_overdue_ = false;
   bool is_replaying_ = false;
 };
 

@@ -94,9 +94,11 @@ class Search {
 
   /// Whether there were any.
   bool write_off_losses() {
-    if (is_stopping() || ledger_.are_jobs_overdue()) workers_.abandon(state_.stopped_by == StopReason::interrupt);
+    const bool may_resume = state_.stopped_by == StopReason::interrupt;
+    if (is_stopping() || ledger_.strategy().are_jobs_overdue(seconds_left())) workers_.abandon(may_resume);
     const std::vector<JobId> lost = workers_.take_lost();
     for (const JobId id : lost) lose(id);
+    if (may_resume) state_.lost -= std::ssize(lost);  // the store still has them
     return !lost.empty();
   }
 

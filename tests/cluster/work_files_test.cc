@@ -1,5 +1,7 @@
 #include "cluster/boinc/work_files.h"
 
+#include <cmath>
+
 #include "cluster/boinc/project.h"
 #include "engine/job_json.h"
 #include "support/support.h"
@@ -31,7 +33,7 @@ TEST(WorkFiles, AResultChangesItsJobsWeightsAndNothingElse) {
         const Bytes sent = job_file(job);
         if (job.network.weights.empty()) return;
         job.network.weights = doubled(job.network.weights);
-        const Job trained = read_result_file(sent, result_file(sent, job.network.weights)).value_or(Job());
+        const Job trained = read_result_file(sent, result_file(sent, job.network.weights));
         EXPECT_EQ(trained.network.graph, job.network.graph);
         EXPECT_EQ(trained.network.weights, job.network.weights);
         EXPECT_EQ(encode_job(trained), encode_job(job));
@@ -41,7 +43,7 @@ TEST(WorkFiles, AResultChangesItsJobsWeightsAndNothingElse) {
 
 TEST(WorkFiles, ForgeriesAreRefusedWithTheirReason) {
   Random random(1);
-  Job job{.network = {.weights = {{{WeightKind::filter}, {{2}, {1, 2}}}, {{WeightKind::norm_variance}, {{1}, {1}}}}}};
+  const Job job{.network = {.weights = {{{WeightKind::filter}, {{2}, {1, 2}}}, {{WeightKind::norm_variance}, {{1}, {1}}}}}};
   const Bytes sent = job_file(job);
   const auto reason = [&](std::vector<float> values, ByteView answered) {
     return refusal([&] { read_result_file(sent, result_file(answered, {{{}, {{}, values}}})); });
@@ -52,7 +54,6 @@ TEST(WorkFiles, ForgeriesAreRefusedWithTheirReason) {
   EXPECT_THAT(reason({3, std::numeric_limits<float>::infinity(), 5}, sent), HasSubstr("finite"));
   EXPECT_THAT(reason({3, 4, -1}, sent), HasSubstr("negative variance"));
   EXPECT_THAT(reason({1, 2, 1}, sent), HasSubstr("were sent"));
-  EXPECT_FALSE(read_result_file(sent, result_file(sent, {})));
 }
 
 /// A forger can compute the checksum too, so it must not be what stands between the bytes and the parser.
@@ -67,6 +68,10 @@ TEST(WorkFiles, AnyBytesUnderAGoodChecksumAreRefused) {
     std::ranges::copy(to_bytes(std::uint32_t{1}, checksum(content)), std::back_inserter(content));
     EXPECT_THAT(refusal([&] { read_result_file(sent, content); }), testing::Not(HasSubstr("damaged")));
   });
+}
+
+TEST(Rescoring, HugeEqualLogitsAreNoBetterThanChance) {
+  EXPECT_NEAR(score_logits(std::vector(4, 1e20F), std::array{2}, 4).loss, std::log(4.0), 1e-6);
 }
 
 TEST(WorkName, IsFoundAtTheStartOfAnUploadsName) {

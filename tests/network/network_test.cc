@@ -58,7 +58,7 @@ TEST(Weights, AreInheritedByIdUnlessResized) {
   const Weights parent = initialise(one_edge({1, 5, 5}, {1, 3, 3}, bridge({1, 5, 5}, {1, 3, 3})), random);
   const Weights child = initialise(one_edge({1, 5, 5}, {1, 7, 7}, bridge({1, 5, 5}, {1, 7, 7})), random, parent);
   EXPECT_EQ(child.at({WeightKind::filter, 0}), parent.at({WeightKind::filter, 0}));
-  EXPECT_THAT(child.at({WeightKind::filter, 1}).shape, ElementsAre(2, 1, 7, 7));
+  EXPECT_EQ(child.at({WeightKind::filter, 1}).shape, (Sides{2, 1, 7, 7}));
 }
 
 TEST(PoolWindows, FractionalPoolsCoverTheSourceInNearlyEqualParts) {

@@ -83,10 +83,10 @@ class Handler(SimpleHTTPRequestHandler):
         job = self.project.download(name)
         images_url, _, images_md5 = work["images"]
         inputs = ET.parse(self.project.root / "templates/evoconv_in").iter("open_name")
-        references = [
+        references = "".join(
             file_ref(physical, f"<open_name>{logical.text}</open_name>")
             for physical, logical in zip((name, f"jf_{images_md5}"), inputs, strict=True)
-        ]
+        )
         bounds = "".join(f"<{key[2:]}>{value}</{key[2:]}>\n" for key, value in work.items() if key.startswith("--rsc"))
         output = (self.project.root / "templates/evoconv_out").read_text()
         output = output.replace("<OUTFILE_0/>", self.project.upload(name).name).replace(
@@ -100,7 +100,7 @@ class Handler(SimpleHTTPRequestHandler):
         return (
             file_info(name, f"{URL}/{job.relative_to(self.project.root)}", job.read_bytes())
             + file_info(f"jf_{images_md5}", images_url, self.project.images(work).read_bytes(), "<sticky/>\n")
-            + f"<workunit>\n<name>{name}</name>\n<app_name>evoconv</app_name>\n{bounds}{''.join(references)}</workunit>\n"
+            + f"<workunit>\n<name>{name}</name>\n<app_name>evoconv</app_name>\n{bounds}{references}</workunit>\n"
             + output
         )
 

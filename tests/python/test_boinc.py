@@ -194,3 +194,13 @@ def test_a_simulated_crowd_gets_no_forgery_counted():
     options = ["--volunteers", 600, "--turnaround", 0.5, "--seconds", 6]
     output = shell(BUILD / "bench/evoconv_volunteers", ROOT / "bench/networks/young.json", ".", *options)
     assert "the validator passed 0 forgeries" in output
+
+
+def test_the_final_training_does_not_wait_for_slow_volunteers(project, generate):
+    generator = generate("run", "--strategy", "exact-fast", "--time", "8s", "--set", "boinc.queue=3")
+    work = wait_for(project.fetch)
+    train(project, work)
+    project.report(work["name"])
+    assert generator.wait() == 0
+    shell(BUILD / "evoconv", "report", "run", "--out", "history.csv")
+    assert ",final," in Path("history.csv").read_text()

@@ -8,7 +8,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Throws InputError for what is wrong with the upload, and Error for what is wrong with the server.
-std::optional<Job> read_answer(const Project& project, const WorkName& name, const Path& upload) {
+Job read_answer(const Project& project, const WorkName& name, const Path& upload) {
   const Path job = project.download(name.text());
   if (!fs::exists(job)) refuse("its job is gone");
   if (!fs::is_regular_file(upload)) refuse("it is missing");

@@ -37,7 +37,13 @@ Post::Post(Project project, std::uint64_t search)
       lock_(project_.folder_of(search) / "lock"),
       sending_(std::random_device()()) {
   if (!lock_.is_held()) refuse("a copy of this run is already at work in {}", project_.root().string());
-  for (const std::string& entry : entries_in(marks_)) unclaimed_[job_of(entry)] = entry;
+  for (const std::string& entry : entries_in(marks_)) {
+    if (fs::is_empty(marks_ / entry)) {
+      fs::remove(marks_ / entry);
+    } else {
+      unclaimed_[job_of(entry)] = entry;
+    }
+  }
 }
 
 std::optional<std::string> Post::send(JobId id, ByteView file) {
@@ -51,6 +57,10 @@ std::optional<std::string> Post::send(JobId id, ByteView file) {
   write_file(marks_ / entry, {});
   awaited_[id] = entry;
   return name.text();
+}
+
+void Post::confirm(JobId id) const {
+  if (awaits(id)) fs::resize_file(marks_ / awaited_.at(id), 1);
 }
 
 bool Post::reclaim(JobId id) { return awaited_.insert(unclaimed_.extract(id)).inserted; }

@@ -17,6 +17,8 @@ class Post {
 
   /// Puts the job in the download folder and returns its workunit's name, unless it was sent before a stop.
   std::optional<std::string> send(JobId id, ByteView file);
+  /// Notes that the scheduler has the job. Without that, a resumed search sends it again.
+  void confirm(JobId id) const;
   /// Awaits a job again, if it was sent before a stop. Those that are not named before the first `receive` are dropped.
   bool reclaim(JobId id);
 
@@ -32,6 +34,7 @@ class Post {
   /// With `leave_folders`, the assimilator goes on collecting them.
   std::vector<JobId> forget_all(bool leave_folders);
 
+  [[nodiscard]] bool awaits(JobId id) const { return awaited_.contains(id); }
   [[nodiscard]] int awaited() const { return static_cast<int>(awaited_.size()); }
 
  private:

@@ -37,7 +37,7 @@ class Project {
   [[nodiscard]] std::string download_url(const std::string& name) const;
 
   [[nodiscard]] Path folder_of(std::uint64_t search) const;
-  /// An empty file for each job that the search waits for.
+  /// A file for each job that the search waits for, which is empty until the scheduler has the job.
   [[nodiscard]] Path awaited(std::uint64_t search) const { return folder_of(search) / "awaited"; }
   /// Each job that has come back: a job file with the trained weights, or an empty file if it is lost.
   [[nodiscard]] Path inbox(std::uint64_t search) const { return folder_of(search) / "inbox"; }

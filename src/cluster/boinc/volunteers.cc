@@ -50,10 +50,9 @@ class Volunteers final : public Workers {
   [[nodiscard]] int threads_of_a_job() const override { return own_.threads(); }
 
   void submit(Job job) override {
-    deadlines_.emplace_back(now() + kDeadlinesToGiveUp * settings_.deadline, job.id);
     const Bytes file = job_file(job);
     std::optional<std::string> name = post_.send(job.id, file);
-    if (!name) return;
+    if (!name) return queued_.push_back(job.id);
     const double flops =
         static_cast<double>(job.end - job.begin) * static_cast<double>(training_flops(job.network.graph));
     batch_.names.push_back(std::move(*name));
@@ -66,7 +65,7 @@ class Volunteers final : public Workers {
   }
 
   bool reclaim(JobId id) override {
-    deadlines_.emplace_back(now() + kDeadlinesToGiveUp * settings_.deadline, id);
+    queued_.push_back(id);
     return post_.reclaim(id);
   }
 
@@ -114,7 +113,7 @@ class Volunteers final : public Workers {
     constexpr int kWorthANote = 100;
     lost_.push_back(id);
     if (++lost_in_a_row_ == kWorthANote)
-      note_(fmt::format("The last {} jobs diverged or were lost; see the tasks' output in the project.", kWorthANote));
+      note_(fmt::format("The last {} jobs were lost; see the tasks' output in the project.", kWorthANote));
   }
 
   void give_up(JobId id) {
@@ -123,16 +122,30 @@ class Volunteers final : public Workers {
 
   /// A server that is down for a while must not end a search of weeks, but one that never worked is set up wrongly.
   void enqueue_batch() {
-    const std::vector<JobId> jobs = std::exchange(batch_jobs_, {});
-    if (jobs.empty()) return;
+    if (batch_jobs_.empty() || is_down_) return;
     try {
-      scheduler_->enqueue(std::exchange(batch_, {}));
+      scheduler_->enqueue(batch_);
       has_enqueued_ = true;
+      for (const JobId id : batch_jobs_) post_.confirm(id);
+      queued_.insert(queued_.end(), batch_jobs_.begin(), batch_jobs_.end());
     } catch (const Error& error) {
-      for (const JobId id : jobs) give_up(id);
       if (!has_enqueued_) throw;
       rest_after(error);
+      // The server may have taken some of the names, and then refuses them for ever.
+      if (!std::exchange(is_second_try_, true)) return;
+      for (const JobId id : batch_jobs_) give_up(id);
     }
+    is_second_try_ = false;
+    batch_ = {};
+    batch_jobs_.clear();
+  }
+
+  /// Time in the queue does not count, and the scheduler hands jobs out in about the order that they came.
+  void start_deadlines(int unsent) {
+    for (; count_of(queued_) > unsent; queued_.pop_front())
+      deadlines_.emplace_back(now() + kDeadlinesToGiveUp * settings_.deadline, queued_.front());
+    if (count_of(deadlines_) > 2 * post_.awaited())
+      std::erase_if(deadlines_, [this](const auto& entry) { return !post_.awaits(entry.second); });
   }
 
   void count_the_queue() {
@@ -140,7 +153,9 @@ class Volunteers final : public Workers {
     constexpr double kRestForEachSecond = 30;
     const double begun = now();
     try {
-      room_ = std::max(0, settings_.queue - scheduler_->unsent());
+      const int unsent = scheduler_->unsent();
+      room_ = std::max(0, settings_.queue - unsent - count_of(batch_jobs_));
+      start_deadlines(unsent);
       next_count_ = begun + std::max(kShortestRest, kRestForEachSecond * (now() - begun));
       is_down_ = false;
     } catch (const Error& error) {
@@ -183,12 +198,14 @@ class Volunteers final : public Workers {
   std::set<JobId> scoring_;
   Workunits batch_;
   std::vector<JobId> batch_jobs_;
+  std::deque<JobId> queued_;  ///< not known to be fetched, oldest first
   std::deque<std::pair<double, JobId>> deadlines_;
   std::vector<JobId> lost_;
   int lost_in_a_row_ = 0;
   double next_count_ = 0;
   bool has_enqueued_ = false;
   bool is_down_ = false;
+  bool is_second_try_ = false;
 };
 
 }  // namespace

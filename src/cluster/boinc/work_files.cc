@@ -64,12 +64,11 @@ Bytes result_file(ByteView job_file, const Weights& trained) {
   return sealed(to_bytes(checksum(job_file), values));
 }
 
-std::optional<Job> read_result_file(ByteView job_file, ByteView file) {
+Job read_result_file(ByteView job_file, ByteView file) {
   std::uint64_t answered = 0;
   std::vector<float> values;
   from_bytes(unsealed(file), answered, values);
   if (answered != checksum(job_file)) refuse("it answers another job");
-  if (values.empty()) return std::nullopt;
   if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
     refuse("it has a weight that is not a finite number");
 

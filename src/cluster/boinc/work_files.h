@@ -20,11 +20,11 @@ Dataset read_images_file(ByteView file);
 Bytes job_file(const Job& job);
 Job read_job_file(ByteView file);
 
-/// Only the trained values, or none if the network diverged. A volunteer has no say on anything else.
+/// Only the trained values. A volunteer has no say on anything else.
 Bytes result_file(ByteView job_file, const Weights& trained);
 
-/// The job that was sent, with the result's values as its weights; nothing if the volunteer says that it diverged.
+/// The job that was sent, with the result's values as its weights.
 /// Throws InputError unless the result is an answer to that job that training could have given.
-std::optional<Job> read_result_file(ByteView job_file, ByteView file);
+Job read_result_file(ByteView job_file, ByteView file);
 
 }  // namespace evoconv::boinc

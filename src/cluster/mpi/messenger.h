@@ -35,7 +35,7 @@ class Messenger {
   /// Whether a transfer is under way, and so needs more polls.
   [[nodiscard]] virtual bool is_busy() const = 0;
 
-  /// Then the launcher ends all ranks when this process ends.
+  /// Then all ranks end when this process does.
   virtual void give_up() = 0;
 };
 

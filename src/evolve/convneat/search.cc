@@ -45,7 +45,7 @@ State first_state(const ConvneatSettings& settings, const Task& task) {
       state.population = std::max(4, static_cast<int>(paper.population * std::pow(share, 0.6)));
     if (share < 1 && epochs == paper.epochs) epochs *= std::pow(share, 0.75);
     if (share < 1 && state.generations == paper.generations) state.generations = 0;
-    if (state.population != settings.population || epochs != settings.epochs) {
+    if (!task.is_resumed && (state.population != settings.population || epochs != settings.epochs)) {
       task.note(
           fmt::format("To fit the time: population {}, and {:.2g} epochs a child. --set convneat.fit_to_time=false "
                       "keeps the full scale.",

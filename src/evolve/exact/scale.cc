@@ -29,7 +29,7 @@ Scale scale_for(const ExactSettings& settings, const Task& task) {
   }
   scale.images = std::max<std::int64_t>(1, std::llround(images));
   scale.period = std::max<std::int64_t>(1, std::llround(training_images * images / full));
-  if (images < full || scale.population < settings.population) {
+  if (!task.is_resumed && (images < full || scale.population < settings.population)) {
     task.note(
         fmt::format("To fit the time: population {}, {:.2g} epochs a candidate on a schedule compressed to match, and "
                     "{} validation "

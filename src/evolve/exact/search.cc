@@ -59,7 +59,7 @@ class ExactSearch final : public Strategy {
   Answer ask(const Budget& budget) override {
     if (state_.phase == Phase::evolve) {
       if (!is_time_for_final_training(budget)) return budget.evaluations_left > 0 ? Answer(evolve(budget)) : Done();
-      if (oldest_job() < state_.next_id) return Wait{.are_jobs_overdue = budget.evaluations_left > 1};
+      if (oldest_job() < state_.next_id) return Wait();
       return try_augmentations();
     }
     if (state_.training.is_busy) return Wait();
@@ -90,6 +90,10 @@ class ExactSearch final : public Strategy {
     state_.training.is_busy = false;
     state_.pending.erase(id);
     state_.aside.erase(id);
+  }
+
+  [[nodiscard]] bool are_jobs_overdue(double seconds_left) const override {
+    return state_.phase == Phase::evolve && is_time_for_final_training({.seconds_left = seconds_left});
   }
 
   /// The weights of unexpressed genes would be most of a memo, so a child that stays gets them from its kin instead.

@@ -62,7 +62,7 @@ class LayeredSearch final : public Strategy {
     if (state_.phase == Phase::probe && is_idle()) plan(budget, random);
     if (state_.phase == Phase::evolve) {
       if (budget.evaluations_left > 1 && budget.seconds_left > state_.final_seconds) return evolve(random);
-      if (!is_idle()) return Wait{.are_jobs_overdue = budget.evaluations_left > 1};
+      if (!is_idle()) return Wait();
       queue_side_jobs(budget, random);
     }
     if (!state_.queue.empty()) {
@@ -111,6 +111,10 @@ class LayeredSearch final : public Strategy {
   void lose(JobId id) override {
     state_.training.is_busy = false;
     if (state_.pending.contains(id)) tell({.id = id, .failure = "lost"});
+  }
+
+  [[nodiscard]] bool are_jobs_overdue(double seconds_left) const override {
+    return state_.phase == Phase::evolve && seconds_left <= state_.final_seconds;
   }
 
   /// The final network becomes the one seed.

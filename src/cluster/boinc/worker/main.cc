@@ -38,7 +38,7 @@ Job rest_of(const Job& whole) {
   }
 }
 
-/// No weights if it diverged. Slices add up to the whole exactly, so where they end makes no difference.
+/// Slices add up to the whole exactly, so where they end makes no difference.
 Weights train(const Job& whole, const Dataset& data) {
   const HostEngine engine(data, cpu::backend());
   Job job = rest_of(whole);
@@ -48,7 +48,6 @@ Weights train(const Job& whole, const Dataset& data) {
   for (std::int64_t batches = 1; job.begin < whole.end;) {
     job.end = std::min(whole.end, job.begin + batches * job.recipe.batch);
     Result result = engine.run(job);
-    if (result.failure == "diverged") return {};
     if (!result.failure.empty()) fail("the network {}", result.failure);
     const double growth = std::min(kSliceSeconds / std::max(result.training_seconds, 1e-6), 8.0);
     batches = std::max<std::int64_t>(1, std::llround(growth * static_cast<double>(batches)));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstdlib>
 #include <list>
 #include <stdexcept>
 
@@ -65,7 +66,11 @@ class MpiMessenger final : public Messenger {
 
   [[nodiscard]] bool is_busy() const override { return !sending_.empty() || !receiving_.empty(); }
 
-  void give_up() override { has_given_up_ = true; }
+  /// Not at once, so that the cause is printed first.
+  void give_up() override {
+    has_given_up_ = true;
+    (void)std::atexit([] { MPI_Abort(MPI_COMM_WORLD, 1); });
+  }
 
  private:
   struct Transfer {
