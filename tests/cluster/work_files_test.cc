@@ -43,7 +43,9 @@ TEST(WorkFiles, AResultChangesItsJobsWeightsAndNothingElse) {
 
 TEST(WorkFiles, ForgeriesAreRefusedWithTheirReason) {
   Random random(1);
-  const Job job{.network = {.weights = {{{WeightKind::filter}, {{2}, {1, 2}}}, {{WeightKind::norm_variance}, {{1}, {1}}}}}};
+  const Job job{
+      .network = {.graph = {},
+                  .weights = {{{WeightKind::filter}, {{2}, {1, 2}}}, {{WeightKind::norm_variance}, {{1}, {1}}}}}};
   const Bytes sent = job_file(job);
   const auto reason = [&](std::vector<float> values, ByteView answered) {
     return refusal([&] { read_result_file(sent, result_file(answered, {{{}, {{}, values}}})); });

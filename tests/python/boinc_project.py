@@ -61,14 +61,14 @@ class Project:
         """As a script daemon does: from its own folder, with the script that the configuration names."""
         daemons = ET.fromstring(f"<daemons>{(self.root / 'evoconv/config_daemons.xml').read_text()}</daemons>")
         command = next(shlex.split(cmd.text) for cmd in daemons.iter("cmd") if cmd.text.startswith(daemon))
-        script = command[-1].split()[0]
+        script = command[-1]
         return subprocess.run([f"../bin/{script}", *arguments], cwd=self.root / "tmp", check=False).returncode
 
     def validate(self, name):
         return self.call("script_validator", self.upload(name))
 
     def assimilate(self, name, is_valid=True):
-        arguments = (name, self.upload(name)) if is_valid else ("--error", "2", name, "1", "0")
+        arguments = ("1", self.upload(name)) if is_valid else ("--error", "2", name, "1", "0")
         assert self.call("script_assimilator", *arguments) == 0
 
     def report(self, name):

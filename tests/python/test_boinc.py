@@ -117,7 +117,7 @@ def test_forged_missing_and_repeated_results_do_no_harm(project, generate):
         project.assimilate(work["name"])  # even if a validator had let it pass
     for _ in range(3):
         assert project.report(honest["name"])
-    project.assimilate("someone_elses_workunit")
+    project.assimilate("someone_elses_workunit", is_valid=False)
 
     (result,) = volunteer_until_done(project, generator)
     assert (result["evaluations"], result["lost"]) == (4, 3)

@@ -1,6 +1,6 @@
         <daemon>
-            <cmd>script_validator --app evoconv --init_script "evoconv_validate files"</cmd>
+            <cmd>script_validator --app evoconv --init_script evoconv_validate</cmd>
         </daemon>
         <daemon>
-            <cmd>script_assimilator --app evoconv --script "evoconv_assimilate wu_name files"</cmd>
+            <cmd>script_assimilator --app evoconv --script evoconv_assimilate</cmd>
         </daemon>
