@@ -19,7 +19,7 @@ class Scale:
 
 SCALES = {
     "tiny": Scale(2, 12, 3, 1, 0, 2, retrainings=2),
-    "small": Scale(8, 1000, 10, 0.1, 2000, 2),
+    "small": Scale(12, 1000, 10, 0.1, 2000, 2),
     # The paper gives neither the epochs nor how many candidates were out at once.
     "paper": Scale(4, 13500, 50, 3, 0, 50),
 }

@@ -48,7 +48,7 @@ def retraining(lab: Lab, searches: dict[str, list[Search]]) -> list[str]:
                 cells.append(span(errors, ".0f"))
             cells += [span([100 * one[f"{split}_accuracy"] for one in results]) for split in ("validation", "test")]
             rows.append(cells)
-    head = ["Best of (weights)", "Weights", "Epochs", "Validation error", "Test error", "Validation, %", "Test, %"]
+    head = ["Best of (its weights)", "Start", "Epochs", "Validation error", "Test error", "Validation, %", "Test, %"]
     return [table(head, rows), dot_plot(lab.folder / "inheritance.svg", "Test accuracy, %", "", points)]
 
 
@@ -71,7 +71,6 @@ def whole_searches(inherited: list[Search], uninherited: list[Search]) -> str:
 def main() -> None:
     lab = Lab.from_command_line(__doc__)
     searches = exact.searches(lab)
-    lab.cpu_seconds = 0  # those searches count in the other study
     scale = exact.SCALES[lab.scale]
     uninherited = [
         exact.search(lab, "Node+Edge", seed, inherits=False) for seed in exact.seeds(lab)[: scale.uninherited]

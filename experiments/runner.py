@@ -80,7 +80,12 @@ class Lab:
         return Search(self, name, words, result)
 
     def publish(self, study: str, *sections: str) -> None:
-        text = "\n\n".join([*sections, f"The runs took {self.cpu_seconds / 60:.1f} minutes of CPU time."]) + "\n"
+        text = (
+            "\n\n".join(
+                [*sections, f"The runs that this rests on took {self.cpu_seconds / 60:.1f} minutes of CPU time."]
+            )
+            + "\n"
+        )
         (self.folder / f"{study}.md").write_text(text)
         print(text, end="")
 

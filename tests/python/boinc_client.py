@@ -49,7 +49,9 @@ class Handler(SimpleHTTPRequestHandler):
         return "<data_server_reply>\n<status>0</status>\n<file_size>0</file_size>\n</data_server_reply>\n"
 
     def schedule(self, request):
-        reply = f"<master_url>{URL}/</master_url>\n<project_name>test</project_name>\n<request_delay>1</request_delay>\n"
+        reply = (
+            f"<master_url>{URL}/</master_url>\n<project_name>test</project_name>\n<request_delay>1</request_delay>\n"
+        )
         for name in re.findall(r"<result>\s*<name>(.*)</name>", request):
             self.project.report(name.removesuffix("_0"))
             reply += f"<result_ack>\n<name>{name}</name>\n</result_ack>\n"
@@ -64,7 +66,9 @@ class Handler(SimpleHTTPRequestHandler):
         for file in ET.parse(version).getroot():
             name = file.findtext("physical_name")
             path = version.with_name(name)
-            files += file_info(name, f"{URL}/{path.relative_to(self.project.root)}", path.read_bytes(), "<executable/>\n")
+            files += file_info(
+                name, f"{URL}/{path.relative_to(self.project.root)}", path.read_bytes(), "<executable/>\n"
+            )
             logical_name = file.findtext("logical_name")
             role = f"<open_name>{logical_name}</open_name>\n<copy_file/>" if logical_name else "<main_program/>"
             references += file_ref(name, role)
@@ -85,7 +89,9 @@ class Handler(SimpleHTTPRequestHandler):
         ]
         bounds = "".join(f"<{key[2:]}>{value}</{key[2:]}>\n" for key, value in work.items() if key.startswith("--rsc"))
         output = (self.project.root / "templates/evoconv_out").read_text()
-        output = output.replace("<OUTFILE_0/>", self.project.upload(name).name).replace("<UPLOAD_URL/>", f"{URL}/upload")
+        output = output.replace("<OUTFILE_0/>", self.project.upload(name).name).replace(
+            "<UPLOAD_URL/>", f"{URL}/upload"
+        )
         output = re.sub("</?output_template>\n", "", output).replace(
             "<result>",
             f"<result>\n<name>{name}_0</name>\n<wu_name>{name}</wu_name>\n<version_num>1</version_num>\n"

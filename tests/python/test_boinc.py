@@ -41,7 +41,11 @@ def generate(project):
 def slot_for(project, work):
     """With the links by which the client gives files their logical names."""
     slot = Path(tempfile.mkdtemp(dir="."))
-    places = {"job": project.download(work["name"]), "images": project.images(work), "result": project.upload(work["name"])}
+    places = {
+        "job": project.download(work["name"]),
+        "images": project.images(work),
+        "result": project.upload(work["name"]),
+    }
     for name, place in places.items():
         (slot / name).write_text(f"<soft_link>{place}</soft_link>\n")
     return slot
@@ -51,7 +55,11 @@ def train(project, work):
     """The library's ending takes two seconds, which need not be waited for."""
     slot = slot_for(project, work)
     with subprocess.Popen([WORKER], cwd=slot) as worker:
-        wait_for(lambda: "called boinc_finish(0)" in ((slot / "stderr.txt").read_text() if (slot / "stderr.txt").exists() else ""), pause=0.005)
+        wait_for(
+            lambda: "called boinc_finish(0)"
+            in ((slot / "stderr.txt").read_text() if (slot / "stderr.txt").exists() else ""),
+            pause=0.005,
+        )
         worker.kill()
     return project.upload(work["name"])
 
@@ -134,7 +142,10 @@ def test_results_that_come_while_the_search_is_down_are_kept(project, generate, 
     train(project, first)
     project.report(first["name"])
     wait_for(lambda: Path("run/best.safetensors").exists())
-    wait_for(lambda: shell(BUILD / "evoconv", "report", "run", "--out", "h.csv") and Path("h.csv").read_text().count("\n") > 1)
+    wait_for(
+        lambda: shell(BUILD / "evoconv", "report", "run", "--out", "h.csv")
+        and Path("h.csv").read_text().count("\n") > 1
+    )
     generator.send_signal(stop)
     generator.wait()
 
@@ -174,6 +185,8 @@ def test_the_real_client_fetches_runs_and_reports(project):
     if not client.exists() or subprocess.run([*alone, "true"], check=False).returncode != 0:
         pytest.skip("needs Debian's client, and a network namespace to run it in")
     search = ["bars.npz", "--strategy", "exact", "--evaluations", 3, "--json"]
-    output = shell(*alone, sys.executable, Path(__file__).with_name("boinc_client.py"), BUILD / "evoconv", client, *search)
+    output = shell(
+        *alone, sys.executable, Path(__file__).with_name("boinc_client.py"), BUILD / "evoconv", client, *search
+    )
     result = json.loads(output)
     assert (result["evaluations"], result["lost"]) == (3, 0)
