@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._arguments import Data, Listener, PathLike, Progress, core_data, core_settings, labels_of
 from ._model import Model
@@ -30,7 +32,11 @@ class Run:
 
 def _run_of(text: str, data: Data | None) -> Run:
     result = json.loads(text)
+    if result is None:
+        raise SystemExit(0)  # an MPI rank other than 0, whose work ends with the search
     labels = labels_of(data[1]) if isinstance(data, tuple | list) else None
+    if labels is not None:
+        labels = np.array(list(set(labels.tolist())), labels.dtype)  # each model would go through them all
     front = [Model(entry["model"], labels) for entry in result.get("front", [])]
     return Run(Model(result["model"], labels), front, result)
 

@@ -5,6 +5,7 @@
 
 #include "api/engines.h"
 #include "base/text.h"
+#include "data/hash.h"
 
 namespace evoconv {
 namespace {
@@ -51,12 +52,7 @@ Json Run::go(RunPlan plan, Settings settings, Task task, const CustomTrainer& tr
   plan.threads = settings.ordered ? 1 : workers->threads_of_a_job();
   plan.all_threads = settings.ordered ? 1 : workers->threads();
   const Judge judge(data_, settings, *engine, task.start);
-  if (!snapshot.is_null())
-    task.note = [this](const std::string& text) {
-      observer_.note(text.starts_with("To fit")
-                         ? "The run keeps the scale that it began with; `search --from` it sets a new one."
-                         : text);
-    };
+  task.is_resumed = !snapshot.is_null();
   const auto strategy = settings.make_search(planned_task(std::move(task), settings, plan));
   Ledger ledger(*strategy, shelf_of(folder_, settings));
   if (!snapshot.is_null()) ledger.restore(snapshot);
@@ -128,9 +124,9 @@ Json Run::publish(const Judge& judge, const Strategy& strategy, const SearchStat
                  {"front", publish_front(judge)},
                  {"data_hash", plan.data_hash},
                  {"budgets", plan.grants},
-                 {"start_hash", plan.start.empty() ? "" : fmt::format("{:016x}", fingerprint_of(plan.start)[0])},
+                 {"start_hash", plan.start.empty() ? "" : fmt::format("{:016x}", hash_bytes(plan.start))},
                  {"lost", state.lost},
-{"store_seconds", store_seconds_}});
+                 {"store_seconds", store_seconds_}});
   store_.commit({.values = {{"showcase", Store::pack(showcase_of(data_, verdict.split, verdict.logits))}}});
   save_model(model, folder_ / kBestModelFile);
   result["seconds"] = std::min(state.seconds, seconds());

@@ -41,7 +41,7 @@ struct Flight {
   int threads = 1;
   std::int64_t begin = 0;
   std::int64_t flops_per_image = 0;
-  Bytes job{};  ///< encoded, or empty if it is on the shelf
+  Bytes job{};  ///< encoded; empty if so many are out that only the workers have it
 };
 
 /// All dealings with a strategy, and the jobs that are out. Each change is an event, and since strategies are
@@ -49,7 +49,8 @@ struct Flight {
 class Ledger {
  public:
   /// The strategy must outlive the ledger. Without a shelf, all jobs that are out stay in memory.
-  explicit Ledger(Strategy& strategy, std::optional<Shelf> shelf = {}) : strategy_(strategy), shelf_(std::move(shelf)) {}
+  explicit Ledger(Strategy& strategy, std::optional<Shelf> shelf = {})
+      : strategy_(strategy), shelf_(std::move(shelf)) {}
 
   /// Nothing if the strategy waits or is done.
   std::optional<Job> ask(const Budget& budget);
@@ -63,12 +64,11 @@ class Ledger {
   [[nodiscard]] const std::map<JobId, Flight>& flights() const { return flights_; }
   /// Those that have come, but are not yet delivered.
   [[nodiscard]] const std::map<JobId, Result>& results() const { return results_; }
-  /// Of a flight; nothing if the shelf no longer has it.
+  /// Of a flight, if the ledger has kept it.
   [[nodiscard]] std::optional<Job> job(JobId id) const;
   [[nodiscard]] int threads_out() const { return threads_out_; }
   [[nodiscard]] std::int64_t evaluations_out() const { return evaluations_out_; }
-  /// By the strategy's last answer.
-  [[nodiscard]] bool are_jobs_overdue() const { return are_jobs_overdue_; }
+  [[nodiscard]] const Strategy& strategy() const { return strategy_; }
 
   [[nodiscard]] Json snapshot() const;
   /// Of a new ledger.
@@ -94,7 +94,6 @@ class Ledger {
   std::int64_t asks_ = 0;
   int threads_out_ = 0;
   std::int64_t evaluations_out_ = 0;
-  bool are_jobs_overdue_ = false;
   bool is_replaying_ = false;
 };
 

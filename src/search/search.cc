@@ -94,9 +94,11 @@ class Search {
 
   /// Whether there were any.
   bool write_off_losses() {
-    if (is_stopping() || ledger_.are_jobs_overdue()) workers_.abandon(state_.stopped_by == StopReason::interrupt);
+    const bool may_resume = state_.stopped_by == StopReason::interrupt;
+    if (is_stopping() || ledger_.strategy().are_jobs_overdue(seconds_left())) workers_.abandon(may_resume);
     const std::vector<JobId> lost = workers_.take_lost();
     for (const JobId id : lost) lose(id);
+    if (may_resume) state_.lost -= std::ssize(lost);  // the store still has them
     return !lost.empty();
   }
 
@@ -108,7 +110,7 @@ class Search {
   void ask_while_possible() {
     if (flights_.empty()) is_waiting_ = false;
     // Thousands of idle workers must not keep results waiting. An ordered run fills its window first, as it must.
-    constexpr int kAsksInARow = 4;
+    constexpr int kAsksInARow = 2;
     for (int asks = 0; may_ask() && (is_ordered() || asks < kAsksInARow); ++asks) {
       std::optional<Job> job = ledger_.ask({std::max(seconds_left(), 0.0), evaluations_left(), free_threads()});
       is_waiting_ = !job;
@@ -116,10 +118,15 @@ class Search {
     }
   }
 
+  std::stop_token hold(JobId id) {
+    if (options_.job_timeout != kNoClock) deadlines_.emplace_back(options_.clock() + options_.job_timeout, id);
+    return stops_[id].get_token();
+  }
+
   void submit(Job job) {
-    job.stop = stops_[job.id].get_token();
-    if (options_.job_timeout != kNoClock) deadlines_.emplace_back(options_.clock() + options_.job_timeout, job.id);
-    if (job.is_slice || !flights_.at(job.id).is_evaluation || is_stopping()) return workers_.submit_urgent(std::move(job));
+    job.stop = hold(job.id);
+    if (job.is_slice || !flights_.at(job.id).is_evaluation || is_stopping())
+      return workers_.submit_urgent(std::move(job));
     workers_.submit(std::move(job));
   }
 
@@ -130,6 +137,8 @@ class Search {
       if (ledger_.results().contains(id)) continue;
       if (std::optional<Job> job = ledger_.job(id)) {
         submit(std::move(*job));
+      } else if (workers_.reclaim(id)) {
+        hold(id);
       } else {
         gone.push_back(id);
       }
@@ -153,7 +162,8 @@ class Search {
   bool deliver() {
     if (ledger_.results().empty()) return false;
     const auto number = [](const auto& entry) { return entry.second.number; };
-    const JobId due = is_ordered() ? std::ranges::min_element(flights_, {}, number)->first : ledger_.results().begin()->first;
+    const JobId due =
+        is_ordered() ? std::ranges::min_element(flights_, {}, number)->first : ledger_.results().begin()->first;
     if (!ledger_.results().contains(due)) return false;
     const Outcome outcome = ledger_.deliver(due);
     is_waiting_ = false;

@@ -83,10 +83,10 @@ class Handler(SimpleHTTPRequestHandler):
         job = self.project.download(name)
         images_url, _, images_md5 = work["images"]
         inputs = ET.parse(self.project.root / "templates/evoconv_in").iter("open_name")
-        references = [
+        references = "".join(
             file_ref(physical, f"<open_name>{logical.text}</open_name>")
             for physical, logical in zip((name, f"jf_{images_md5}"), inputs, strict=True)
-        ]
+        )
         bounds = "".join(f"<{key[2:]}>{value}</{key[2:]}>\n" for key, value in work.items() if key.startswith("--rsc"))
         output = (self.project.root / "templates/evoconv_out").read_text()
         output = output.replace("<OUTFILE_0/>", self.project.upload(name).name).replace(
@@ -100,7 +100,7 @@ class Handler(SimpleHTTPRequestHandler):
         return (
             file_info(name, f"{URL}/{job.relative_to(self.project.root)}", job.read_bytes())
             + file_info(f"jf_{images_md5}", images_url, self.project.images(work).read_bytes(), "<sticky/>\n")
-            + f"<workunit>\n<name>{name}</name>\n<app_name>evoconv</app_name>\n{bounds}{''.join(references)}</workunit>\n"
+            + f"<workunit>\n<name>{name}</name>\n<app_name>evoconv</app_name>\n{bounds}{references}</workunit>\n"
             + output
         )
 
@@ -108,7 +108,8 @@ class Handler(SimpleHTTPRequestHandler):
 def configure_client(folder):
     folder.mkdir()
     options = "<unsigned_apps_ok>1</unsigned_apps_ok>\n<skip_cpu_benchmarks>1</skip_cpu_benchmarks>\n"
-    options += "<no_gpus>1</no_gpus>\n<dont_contact_ref_site>1</dont_contact_ref_site>\n<no_priority_change>1</no_priority_change>\n"
+    options += "<no_gpus>1</no_gpus>\n<dont_contact_ref_site>1</dont_contact_ref_site>\n"
+    options += "<no_priority_change>1</no_priority_change>\n"
     (folder / "cc_config.xml").write_text(f"<cc_config>\n<options>\n{options}</options>\n</cc_config>\n")
     (folder / "global_prefs_override.xml").write_text(
         "<global_preferences>\n<suspend_cpu_usage>0</suspend_cpu_usage>\n<run_if_user_active>1</run_if_user_active>\n"

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from boinc_project import Project
-from conftest import BUILD, SMALL, bars, program, shell, wait_for
+from conftest import BUILD, ROOT, SMALL, bars, program, shell, wait_for
 
 WORKER = BUILD / "boinc/evoconv_worker"
 
@@ -54,12 +54,9 @@ def slot_for(project, work):
 def train(project, work):
     """The library's ending takes two seconds, which need not be waited for."""
     slot = slot_for(project, work)
+    log = slot / "stderr.txt"
     with subprocess.Popen([WORKER], cwd=slot) as worker:
-        wait_for(
-            lambda: "called boinc_finish(0)"
-            in ((slot / "stderr.txt").read_text() if (slot / "stderr.txt").exists() else ""),
-            pause=0.005,
-        )
+        wait_for(lambda: log.exists() and "called boinc_finish(0)" in log.read_text(), pause=0.005)
         worker.kill()
     return project.upload(work["name"])
 
@@ -190,3 +187,20 @@ def test_the_real_client_fetches_runs_and_reports(project):
     )
     result = json.loads(output)
     assert (result["evaluations"], result["lost"]) == (3, 0)
+
+
+def test_a_simulated_crowd_gets_no_forgery_counted():
+    """The program fails unless it saw forgeries, refused them all, and stored each result once."""
+    options = ["--volunteers", 600, "--turnaround", 0.5, "--seconds", 6]
+    output = shell(BUILD / "bench/evoconv_volunteers", ROOT / "bench/networks/young.json", ".", *options)
+    assert "the validator passed 0 forgeries" in output
+
+
+def test_the_final_training_does_not_wait_for_slow_volunteers(project, generate):
+    generator = generate("run", "--strategy", "exact-fast", "--time", "8s", "--set", "boinc.queue=3")
+    work = wait_for(project.fetch)
+    train(project, work)
+    project.report(work["name"])
+    assert generator.wait() == 0
+    shell(BUILD / "evoconv", "report", "run", "--out", "history.csv")
+    assert ",final," in Path("history.csv").read_text()

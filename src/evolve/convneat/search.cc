@@ -36,7 +36,8 @@ State first_state(const ConvneatSettings& settings, const Task& task) {
   if (settings.fit_to_time && task.has_clock()) {
     const ConvneatSettings paper;
     // A typical core, on the networks of a late generation.
-    const double affordable = task.seconds * task.all_threads * 5e4 * 784 / static_cast<double>(task.input.image.size());
+    const double affordable =
+        task.seconds * task.all_threads * 5e4 * 784 / static_cast<double>(task.input.image.size());
     const double share =
         affordable / (static_cast<double>(task.images_in(paper.epochs)) * paper.population * paper.generations);
     // Complexity comes only with generations, so the other two shrink by more than the share.
@@ -44,7 +45,7 @@ State first_state(const ConvneatSettings& settings, const Task& task) {
       state.population = std::max(4, static_cast<int>(paper.population * std::pow(share, 0.6)));
     if (share < 1 && epochs == paper.epochs) epochs *= std::pow(share, 0.75);
     if (share < 1 && state.generations == paper.generations) state.generations = 0;
-    if (state.population != settings.population || epochs != settings.epochs) {
+    if (!task.is_resumed && (state.population != settings.population || epochs != settings.epochs)) {
       task.note(
           fmt::format("To fit the time: population {}, and {:.2g} epochs a child. --set convneat.fit_to_time=false "
                       "keeps the full scale.",
