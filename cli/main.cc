@@ -216,7 +216,8 @@ class Program {
     CLI::App& command = add_command("eval", "Score a model on labelled images",
                                     {"device", "threads", "data.crop", "data.labels", "data.group_by"});
     command.add_option("MODEL", eval_.model, "A model or a run")->required();
-    command.add_option("DATA", eval_.data, "Labelled images; with --population, by default the run's own");
+    command.add_option("DATA", eval_.data,
+                       "Labelled images; with --population, where the run's data is if it has moved");
     command.add_flag("--population", eval_.population, "Score each member of a run's last population");
     add_precision(command);
     command.add_option("--split", eval_.split, "train, validation, test or all");

@@ -1,10 +1,12 @@
 """Serves a stand-in project to BOINC's real client until a search ends. It must run where there is loopback alone."""
 
 import hashlib
+import itertools
 import re
 import socket
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 import xml.etree.ElementTree as ET
@@ -15,6 +17,27 @@ from pathlib import Path
 from boinc_project import Project
 
 URL = "http://127.0.0.1:8080"
+
+# The client runs only signed programs. This RSA key protects nothing.
+EXPONENT = 65537
+
+
+def next_prime(number):
+    return next(odd for odd in itertools.count(number | 1, 2) if odd % EXPONENT != 1 and pow(2, odd - 1, odd) == 1)
+
+
+PRIMES = next_prime(3 << 510), next_prime(7 << 509)
+MODULUS = PRIMES[0] * PRIMES[1]
+
+
+def hex_block(*numbers):
+    return "".join(f"{line}\n" for line in textwrap.wrap("".join(f"{number:0256x}" for number in numbers), 64)) + ".\n"
+
+
+def signature(content):
+    padded = b"\1" + b"\xff" * 93 + b"\0" + hashlib.md5(content).hexdigest().encode()
+    private = pow(EXPONENT, -1, (PRIMES[0] - 1) * (PRIMES[1] - 1))
+    return f"<file_signature>\n{hex_block(pow(int.from_bytes(padded, 'big'), private, MODULUS))}</file_signature>\n"
 
 
 def file_info(name, url, content, extra=""):
@@ -55,7 +78,7 @@ class Handler(SimpleHTTPRequestHandler):
         for name in re.findall(r"<result>\s*<name>(.*)</name>", request):
             self.project.report(name.removesuffix("_0"))
             reply += f"<result_ack>\n<name>{name}</name>\n</result_ack>\n"
-        reply += self.application()
+        reply += f"<code_sign_key>\n1024\n{hex_block(MODULUS, EXPONENT)}</code_sign_key>\n{self.application()}"
         while work := self.project.fetch():
             reply += self.task(work)
         return f"<scheduler_reply>\n{reply}</scheduler_reply>\n"
@@ -67,7 +90,10 @@ class Handler(SimpleHTTPRequestHandler):
             name = file.findtext("physical_name")
             path = version.with_name(name)
             files += file_info(
-                name, f"{URL}/{path.relative_to(self.project.root)}", path.read_bytes(), "<executable/>\n"
+                name,
+                f"{URL}/{path.relative_to(self.project.root)}",
+                path.read_bytes(),
+                f"<executable/>\n{signature(path.read_bytes())}",
             )
             logical_name = file.findtext("logical_name")
             role = f"<open_name>{logical_name}</open_name>\n<copy_file/>" if logical_name else "<main_program/>"
@@ -107,7 +133,9 @@ class Handler(SimpleHTTPRequestHandler):
 
 def configure_client(folder):
     folder.mkdir()
-    options = "<unsigned_apps_ok>1</unsigned_apps_ok>\n<skip_cpu_benchmarks>1</skip_cpu_benchmarks>\n"
+    options = (
+        "<max_file_xfers_per_project>8</max_file_xfers_per_project>\n<skip_cpu_benchmarks>1</skip_cpu_benchmarks>\n"
+    )
     options += "<no_gpus>1</no_gpus>\n<dont_contact_ref_site>1</dont_contact_ref_site>\n"
     options += "<no_priority_change>1</no_priority_change>\n"
     (folder / "cc_config.xml").write_text(f"<cc_config>\n<options>\n{options}</options>\n</cc_config>\n")
@@ -134,7 +162,7 @@ def main(evoconv, client, *search):
             time.sleep(0.05)
         with subprocess.Popen([client, "--dir", "client", "--no_gui_rpc"], stdout=sys.stderr) as volunteer:
             try:
-                generator.wait(timeout=120)
+                generator.wait(timeout=240)
             finally:
                 generator.kill()
                 volunteer.terminate()
