@@ -102,7 +102,7 @@ class Meter final : public Listener {
   void on_outcome(const Outcome& outcome, const SearchState& /*state*/) override {
     if (!outcome.candidate) return;
     inserted_ += std::ranges::count(outcome.candidate->population, outcome.id);
-    graph_ = outcome.id % 100 == 0 ? outcome.candidate->model.network.graph : std::move(graph_);
+    if (outcome.id % 100 == 0) graph_ = outcome.candidate->model.network.graph;
   }
 
   void on_tick(const SearchState& state) override {

@@ -59,7 +59,7 @@ class Handler(SimpleHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        answer = (self.upload(body) if self.path == "/upload" else self.schedule(body.decode())).encode()
+        answer = (self.upload(body) if self.path == "/file_upload_handler" else self.schedule(body.decode())).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(answer)))
         self.end_headers()
@@ -116,7 +116,7 @@ class Handler(SimpleHTTPRequestHandler):
         bounds = "".join(f"<{key[2:]}>{value}</{key[2:]}>\n" for key, value in work.items() if key.startswith("--rsc"))
         output = (self.project.root / "templates/evoconv_out").read_text()
         output = output.replace("<OUTFILE_0/>", self.project.upload(name).name).replace(
-            "<UPLOAD_URL/>", f"{URL}/upload"
+            "<UPLOAD_URL/>", f"{URL}/file_upload_handler"
         )
         output = re.sub("</?output_template>\n", "", output).replace(
             "<result>",

@@ -60,8 +60,7 @@ class ProjectScheduler final : public Scheduler {
 
  private:
   /// In the project's folder, and in a process group of its own, so that Ctrl-C does not cut it short.
-  std::string run(std::vector<std::string> arguments,
-                  std::string_view input) const {  // NOLINT(modernize-use-nodiscard)
+  std::string run(std::vector<std::string> arguments, std::string_view input) {
     const Path input_file = project_.folder_of(search_) / "input";
     const Path output_file = project_.folder_of(search_) / "output";
     write_file(input_file, {input});

@@ -116,8 +116,9 @@ class WinogradConvolution final : public Kernel {
       }
     }
     if (!transposed_) return;
+    auto& transposed = *transposed_;
     clear_through(columns.end() - 1);
-    multiply(pass, *transposed_, kTerms == 2 ? for_product : change, columns.count,
+    multiply(pass, transposed, kTerms == 2 ? for_product : change, columns.count,
              [&](Index i, Range channels, const Vec* points) {
                add_source_change(source_changes_[columns.first + i], channels, points);
              });
