@@ -24,12 +24,24 @@ std::vector<double> fan_in_by_node(const Graph& graph) {
   return fan_in;
 }
 
-const Tensor* tensor_for(const Slot& slot, const Weights& weights) {
-  const auto found = weights.find(slot.key);
-  const bool fits =
-      found != weights.end() && found->second.shape == slot.shape && std::ssize(found->second.values) == slot.size;
-  return fits ? &found->second : nullptr;
-}
+/// Finds the tensors that fit slots. Those of one kind mostly come in order, which saves a search.
+class Finder {
+ public:
+  explicit Finder(const Weights& weights) : weights_(weights) { next_.fill(weights.end()); }
+
+  const Tensor* operator()(const Slot& slot) {
+    auto& next = next_[static_cast<std::size_t>(slot.key.kind)];
+    const auto found = next != weights_.end() && next->first == slot.key ? next : weights_.find(slot.key);
+    if (found == weights_.end()) return nullptr;
+    next = std::next(found);
+    const Tensor& tensor = found->second;
+    return tensor.shape == slot.shape && std::ssize(tensor.values) == slot.size ? &tensor : nullptr;
+  }
+
+ private:
+  const Weights& weights_;
+  std::array<Weights::const_iterator, names_of(WeightKind()).size()> next_;
+};
 
 Tensor draw(const Slot& slot, double fan_in, Random& random) {
   const WeightKind kind = slot.key.kind;
@@ -89,15 +101,14 @@ std::int64_t WeightLayout::offset(WeightKind kind, Id id) const {
   return slots_[found->second].offset;
 }
 
-bool WeightLayout::fits(const Weights& weights) const {
-  return std::ranges::all_of(slots_, [&](const Slot& slot) { return tensor_for(slot, weights) != nullptr; });
-}
+bool WeightLayout::fits(const Weights& weights) const { return std::ranges::all_of(slots_, Finder(weights)); }
 
 std::vector<float> WeightLayout::flatten(const Weights& weights) const {
   std::vector<float> values;
   values.reserve(size_);
+  Finder find(weights);
   for (const Slot& slot : slots_) {
-    const Tensor* tensor = tensor_for(slot, weights);
+    const Tensor* tensor = find(slot);
     if (tensor == nullptr) {
       refuse("the network needs a tensor {} of shape {}", slot.key.name(), fmt::join(slot.shape, "x"));
     }
@@ -119,8 +130,9 @@ Weights initialise(const Graph& graph, Random& random, const Weights& inherited)
   const std::vector<double> fan_in = fan_in_by_node(graph);
   const WeightLayout layout(graph);
   Weights weights;
+  Finder find(inherited);
   for (const Slot& slot : layout.slots()) {
-    const Tensor* old = tensor_for(slot, inherited);
+    const Tensor* old = find(slot);
     weights.emplace_hint(weights.end(), slot.key, old != nullptr ? *old : draw(slot, fan_in[slot.node], random));
   }
   return weights;

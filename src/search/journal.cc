@@ -34,7 +34,8 @@ void Journal::on_outcome(const Outcome& outcome, const SearchState& state) {
   seconds_ += clock.seconds();
 }
 
-/// Once it is, events are not kept, since the next commit replaces them.
+/// Once it is, events are not kept, since the snapshot will replace them. A crash before it goes back to the last one
+/// kept.
 bool Journal::is_snapshot_due() const {
   constexpr std::size_t kLeastEventBytes = 16 << 20;
   constexpr std::size_t kEventsToSnapshot = 2;
@@ -48,12 +49,10 @@ void Journal::on_tick(const SearchState& state) {
   constexpr double kLongestRest = 1;
   constexpr double kLongestSilence = 5;
   if (is_closed_) return;
-  if (is_snapshot_due()) {
-    if (state.seconds >= last_snapshot_ + kRestForEachSnapshotSecond * snapshot_seconds_) take_snapshot(state);
-    return;
-  }
-  const double rest =
-      change_.events.empty() ? kLongestSilence : std::min(kRestForEachSecond * commit_seconds_, kLongestRest);
+  if (is_snapshot_due() && state.seconds >= last_snapshot_ + kRestForEachSnapshotSecond * snapshot_seconds_)
+    return take_snapshot(state);
+  const bool is_silent = change_.events.empty() && change_.records.empty();
+  const double rest = is_silent ? kLongestSilence : std::min(kRestForEachSecond * commit_seconds_, kLongestRest);
   if (state.seconds >= last_commit_ + rest) commit(state);
 }
 

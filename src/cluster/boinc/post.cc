@@ -97,6 +97,7 @@ std::vector<JobId> Post::forget_all(bool leave_folders) {
   std::ranges::transform(awaited_, ids.begin(), [](const auto& entry) { return entry.first; });
   if (!leave_folders) std::ranges::for_each(ids, [this](JobId id) { forget(id); });
   awaited_.clear();
+  arrivals_.clear();
   is_left_ = is_left_ || leave_folders;
   return ids;
 }

@@ -35,6 +35,8 @@ class Post {
   std::vector<JobId> forget_all(bool leave_folders);
 
   [[nodiscard]] bool awaits(JobId id) const { return awaited_.contains(id); }
+  /// At least so many have come back and wait.
+  [[nodiscard]] int backlog() const { return static_cast<int>(arrivals_.size()); }
   [[nodiscard]] int awaited() const { return static_cast<int>(awaited_.size()); }
 
  private:

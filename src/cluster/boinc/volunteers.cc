@@ -43,9 +43,11 @@ class Volunteers final : public Workers {
         own_(server.engine, server.slots),
         room_(settings_.queue - scheduler_->unsent()) {}
 
+  /// A server that is behind with the results makes no more work, which would only go stale.
   [[nodiscard]] int threads() const override {
+    const int room = post_.backlog() > settings_.queue ? 0 : room_;
     return std::max(own_.threads(),
-                    std::min(post_.awaited() + count_of(scoring_) + urgent_ + room_, settings_.most_jobs));
+                    std::min(post_.awaited() + count_of(scoring_) + urgent_ + room, settings_.most_jobs));
   }
   [[nodiscard]] int threads_of_a_job() const override { return own_.threads(); }
 
