@@ -72,6 +72,7 @@ def test_bad_input_is_named():
 
 
 def test_other_threads_run_and_ctrl_c_leaves_a_run_that_resumes():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
     begun = threading.Event()
     thread = threading.Thread(target=lambda: begun.wait() and os.kill(os.getpid(), signal.SIGINT))
     thread.start()
