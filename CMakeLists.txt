@@ -42,7 +42,7 @@ include(cmake/parts.cmake)
 include(cmake/portable.cmake)
 add_subdirectory(src)
 
-add_executable(evoconv cli/boinc_commands.cc cli/display.cc cli/main.cc cli/predictions.cc cli/text.cc)
+add_executable(evoconv cli/boinc_commands.cc cli/display.cc cli/main.cc cli/predictions.cc cli/setting_flags.cc cli/text.cc)
 target_link_libraries(evoconv PRIVATE evoconv_static CLI11::CLI11 fmt::fmt)
 if(EVOCONV_SLIM)
   make_portable(evoconv)

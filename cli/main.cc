@@ -1,15 +1,14 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <map>
 
 #include "boinc_commands.h"
 #include "display.h"
 #include "evoconv/classifier.h"
 #include "predictions.h"
+#include "setting_flags.h"
 #include "text.h"
 
 namespace evoconv::cli {
@@ -51,62 +50,14 @@ class Program {
   }
 
  private:
-  /// Each of `flags` is a short way to write --set for the setting of that name.
   CLI::App& add_command(const std::string& name, const std::string& help, const std::vector<std::string>& flags) {
     return add_flags(*app_.add_subcommand(name, help), flags);
   }
 
-  void add_setting_flag(CLI::App& command, const std::string& key) {
-    static const std::map<std::string, std::pair<std::string, std::string>> meanings = {
-        {"strategy", {"NAME", "layered (the default), exact, exact-fast or convneat"}},
-        {"time", {"TIME", "For the whole command, such as 90s or 10m; 5m unless a count is given"}},
-        {"evaluations", {"N", "Networks to train"}},
-        {"epochs", {"N", "Passes over the data"}},
-        {"max_weights", {"N", "Hard limit on trained values"}},
-        {"max_macs", {"N", "Hard limit on multiply-adds for one image"}},
-        {"max_ram", {"SIZE", "Hard limit on the int8 C export's RAM, such as 64KiB"}},
-        {"max_flash", {"SIZE", "Hard limit on its flash, such as 256KiB"}},
-        {"metric", {"NAME", "accuracy, balanced or loss"}},
-        {"device", {"NAME", "auto, cpu or cuda"}},
-        {"threads", {"N", "By default, all that this process may use"}},
-        {"workers", {"NAME", "threads, or mpi to make one search of the ranks that mpirun starts"}},
-        {"seed", {"N", "Of all random choices"}},
-        {"data.size", {"HxW", "That images are fitted to; by default chosen from them"}},
-        {"data.crop", {"X,Y,W,H", "The part of each image to use"}},
-        {"data.labels", {"WHERE", "outer or inner folder, or a column or array by name"}},
-        {"data.group_by", {"WHAT", "Images that stay on one side of a split: folder, a column or a regex"}}};
-    std::string flag = "--" + key.substr(key.find('.') + 1);
-    std::ranges::replace(flag, '_', '-');
-    const auto assign = [this, key, flag](const std::string& value) {
-      // As a setting, zero means "no limit", which nobody means by typing it here.
-      if (key != "seed" && !key.starts_with("data.") && value.starts_with('0') &&
-          value.find_first_of("123456789") == std::string::npos) {
-        throw InputError(fmt::format("{} must be more than zero", flag));
-      }
-      options_.assignments.push_back(fmt::format("{}={}", key, value));
-    };
-    command.add_option_function<std::string>(flag, assign, meanings.at(key).second)->type_name(meanings.at(key).first);
-  }
-
   CLI::App& add_flags(CLI::App& command, const std::vector<std::string>& flags) {
-    for (const std::string& key : flags) add_setting_flag(command, key);
-    command.add_option("--config", options_.config, "Settings from a TOML file")->type_name("FILE");
-    command.add_option("--set", assignments_, "One setting; `evoconv settings` lists them")
-        ->type_name("KEY=VALUE")
-        ->allow_extra_args(false);
+    flags_.add_all(command, flags);
     command.add_flag("--json", wants_json_, "Print the result as JSON");
     return command;
-  }
-
-  void add_switch(CLI::App& command, const std::string& flag, const std::string& assignment, const std::string& help) {
-    command.add_flag_callback(flag, [this, assignment] { options_.assignments.push_back(assignment); }, help);
-  }
-
-  void add_precision(CLI::App& command) {
-    add_switch(command, "--int8", "precision=int8",
-               "In 8-bit integers; the default for a model made under --max-ram or --max-flash");
-    add_switch(command, "--float", "precision=float", "In floats; the default otherwise");
-    command.get_option("--int8")->excludes("--float");
   }
 
   static void add_data(CLI::App& command, DataPaths& paths) {
@@ -118,12 +69,6 @@ class Program {
     command.add_option("--test", paths.test, "Images scored once at the end, or none")->type_name("DATA");
   }
 
-  [[nodiscard]] Options options() const {
-    Options all = options_;
-    all.assignments.insert(all.assignments.end(), assignments_.begin(), assignments_.end());
-    return all;
-  }
-
   void print(const Json& result, std::string (*as_text)(const Json&)) {
     const bool as_json = wants_json_ || as_text == nullptr;
     fmt::print("{}", as_json ? result.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : as_text(result));
@@ -131,7 +76,7 @@ class Program {
 
   template <class Request>
   void make_model(Json (*command)(const Request&, const Observer&), Request& request) {
-    request.options = options();
+    request.options = flags_.options();
     const Json result = command(request, Display().observer());
     if (result.is_null()) return;  // on all ranks but 0
     print(result, finished_run_text);
@@ -145,14 +90,14 @@ class Program {
     command.add_option("--out", search_.out, "A new folder; by default runs/<data name>-<n>")->type_name("RUN");
     command.add_option("--from", search_.from, "Start from this model")->type_name("MODEL");
     command.add_flag("--resume", search_.resume, "Continue the run if it exists");
-    add_switch(command, "--grey", "data.grey=true", "Drop colour");
+    flags_.add_switch(command, "--grey", "data.grey=true", "Drop colour");
   }
 
   void add_search() {
     CLI::App& command = *app_.add_subcommand("search", "Evolve and train a network");
     add_search_options(command);
-    add_setting_flag(command, "workers");
-    add_switch(command, "--ordered", "ordered=true", "The same result on any number of threads");
+    flags_.add(command, "workers");
+    flags_.add_switch(command, "--ordered", "ordered=true", "The same result on any number of threads");
     command.callback([this] { make_model(search, search_); });
   }
 
@@ -162,7 +107,8 @@ class Program {
     command.add_option("PROJECT", project_, "A BOINC project's folder")->required();
     add_search_options(command);
     command.callback([this] {
-      options_.assignments.insert(options_.assignments.end(), {"workers=boinc", "boinc.project=" + project_});
+      flags_.assign("workers=boinc");
+      flags_.assign("boinc.project=" + project_);
       make_model(search, search_);
     });
     add_boinc_commands(boinc, status_);
@@ -183,8 +129,8 @@ class Program {
     CLI::App& command = add_command("export", "Write a model as ONNX, plain C or a drawing", {});
     command.add_option("MODEL", model_, "A model or a run")->required();
     command.add_option("--out", out_, "FILE.onnx, FILE.c, FILE.dot or FILE.svg")->type_name("FILE")->required();
-    add_precision(command);
-    command.callback([this] { print(Classifier(model_).export_to(out_, options()), export_text); });
+    flags_.add_precision(command);
+    command.callback([this] { print(Classifier(model_).export_to(out_, flags_.options()), export_text); });
   }
 
   void add_report() {
@@ -219,10 +165,10 @@ class Program {
     command.add_option("DATA", eval_.data,
                        "Labelled images; with --population, where the run's data is if it has moved");
     command.add_flag("--population", eval_.population, "Score each member of a run's last population");
-    add_precision(command);
+    flags_.add_precision(command);
     command.add_option("--split", eval_.split, "train, validation, test or all");
     command.callback([this] {
-      eval_.options = options();
+      eval_.options = flags_.options();
       const Json result = evaluate(eval_, Display().observer());
       print(result, evaluation_text);
     });
@@ -232,7 +178,7 @@ class Program {
     CLI::App& command = add_command("predict", "Classify images", {"device", "threads", "data.crop"});
     command.add_option("MODEL", model_, "A model or a run")->required();
     command.add_option("PATH", paths_, "Images, folders, archives, .npy files or tables of pixel rows")->required();
-    add_precision(command);
+    flags_.add_precision(command);
     command.add_flag("--probabilities", wants_probabilities_, "Add each class's probability");
     command.callback([this] {
       PredictionPrinter printer(wants_json_, wants_probabilities_);
@@ -241,7 +187,7 @@ class Program {
         display.erase_line();
         printer.print(batch);
       };
-      Classifier(model_).predict(paths_, print_batch, options(), display.observer());
+      Classifier(model_).predict(paths_, print_batch, flags_.options(), display.observer());
     });
   }
 
@@ -249,11 +195,11 @@ class Program {
     CLI::App& command = add_command("inspect", "Show what is in data, a model or a run",
                                     {"strategy", "threads", "data.size", "data.crop", "data.labels", "data.group_by"});
     command.add_option("PATH", inspected_, "Data, a model or a run")->required();
-    add_switch(command, "--grey", "data.grey=true", "Drop colour");
+    flags_.add_switch(command, "--grey", "data.grey=true", "Drop colour");
     command.add_flag("--shape", wants_shape_, "Print a model's network as a SHAPE.json");
     command.callback([this] {
       const Json result =
-          wants_shape_ ? network_shape(inspected_) : inspect(inspected_, options(), Display().observer());
+          wants_shape_ ? network_shape(inspected_) : inspect(inspected_, flags_.options(), Display().observer());
       print(result, wants_shape_ ? nullptr : inspection_text);
     });
   }
@@ -268,20 +214,19 @@ class Program {
         ->capture_default_str()
         ->check(CLI::Range(0.0, 3600.0));
     command.callback([this] {
-      bench_.options = options();
+      bench_.options = flags_.options();
       print(benchmark(bench_), benchmark_text);
     });
   }
 
   void add_settings() {
     add_command("settings", "Print every setting with its default and meaning", {"strategy"}).callback([this] {
-      wants_json_ ? print(settings_json(options()), nullptr) : fmt::print("{}", settings_toml(options()));
+      wants_json_ ? print(settings_json(flags_.options()), nullptr) : fmt::print("{}", settings_toml(flags_.options()));
     });
   }
 
   CLI::App app_{"Evolves small convolutional networks that classify images.", "evoconv"};
-  Options options_;
-  std::vector<std::string> assignments_;
+  SettingFlags flags_;
   bool wants_json_ = false;
   bool wants_shape_ = false;
   bool wants_probabilities_ = false;
