@@ -15,41 +15,41 @@ struct Meaning {
 
 const Meaning& meaning_of(const std::string& key) {
   static const std::map<std::string, Meaning> meanings = {
-        {"strategy", {"NAME", "layered (the default), exact, exact-fast or convneat"}},
-        {"time", {"TIME", "For the whole command, such as 90s or 10m; 5m unless a count is given"}},
-        {"evaluations", {"N", "Networks to train"}},
-        {"epochs", {"N", "Passes over the data"}},
-        {"max_weights", {"N", "Hard limit on trained values"}},
-        {"max_macs", {"N", "Hard limit on multiply-adds for one image"}},
-        {"max_ram", {"SIZE", "Hard limit on the int8 C export's RAM, such as 64KiB"}},
-        {"max_flash", {"SIZE", "Hard limit on its flash, such as 256KiB"}},
-        {"metric", {"NAME", "accuracy, balanced or loss"}},
-        {"device", {"NAME", "auto, cpu or cuda"}},
-        {"threads", {"N", "By default, all that this process may use"}},
-        {"workers", {"NAME", "threads, or mpi to make one search of the ranks that mpirun starts"}},
-        {"seed", {"N", "Of all random choices"}},
-        {"data.size", {"HxW", "That images are fitted to; by default chosen from them"}},
-        {"data.crop", {"X,Y,W,H", "The part of each image to use"}},
-        {"data.labels", {"WHERE", "outer or inner folder, or a column or array by name"}},
-        {"data.group_by", {"WHAT", "Images that stay on one side of a split: folder, a column or a regex"}}};
+      {"strategy", {"NAME", "layered (the default), exact, exact-fast or convneat"}},
+      {"time", {"TIME", "For the whole command, such as 90s or 10m; 5m unless a count is given"}},
+      {"evaluations", {"N", "Networks to train"}},
+      {"epochs", {"N", "Passes over the data"}},
+      {"max_weights", {"N", "Hard limit on trained values"}},
+      {"max_macs", {"N", "Hard limit on multiply-adds for one image"}},
+      {"max_ram", {"SIZE", "Hard limit on the int8 C export's RAM, such as 64KiB"}},
+      {"max_flash", {"SIZE", "Hard limit on its flash, such as 256KiB"}},
+      {"metric", {"NAME", "accuracy, balanced or loss"}},
+      {"device", {"NAME", "auto, cpu or cuda"}},
+      {"threads", {"N", "By default, all that this process may use"}},
+      {"workers", {"NAME", "threads, or mpi to make one search of the ranks that mpirun starts"}},
+      {"seed", {"N", "Of all random choices"}},
+      {"data.size", {"HxW", "That images are fitted to; by default chosen from them"}},
+      {"data.crop", {"X,Y,W,H", "The part of each image to use"}},
+      {"data.labels", {"WHERE", "outer or inner folder, or a column or array by name"}},
+      {"data.group_by", {"WHAT", "Images that stay on one side of a split: folder, a column or a regex"}}};
   return meanings.at(key);
 }
 
 }  // namespace
 
 void SettingFlags::add(CLI::App& command, const std::string& key) {
-    std::string flag = "--" + key.substr(key.find('.') + 1);
-    std::ranges::replace(flag, '_', '-');
-    const auto take = [this, key, flag](const std::string& value) {
-      // As a setting, zero means "no limit", which nobody means by typing it here.
-      if (key != "seed" && !key.starts_with("data.") && value.starts_with('0') &&
-          value.find_first_of("123456789") == std::string::npos) {
-        throw InputError(fmt::format("{} must be more than zero", flag));
-      }
-      assign(fmt::format("{}={}", key, value));
-    };
-    command.add_option_function<std::string>(flag, take, meaning_of(key).help)->type_name(meaning_of(key).value);
-  }
+  std::string flag = "--" + key.substr(key.find('.') + 1);
+  std::ranges::replace(flag, '_', '-');
+  const auto take = [this, key, flag](const std::string& value) {
+    // As a setting, zero means "no limit", which nobody means by typing it here.
+    if (key != "seed" && !key.starts_with("data.") && value.starts_with('0') &&
+        value.find_first_of("123456789") == std::string::npos) {
+      throw InputError(fmt::format("{} must be more than zero", flag));
+    }
+    assign(fmt::format("{}={}", key, value));
+  };
+  command.add_option_function<std::string>(flag, take, meaning_of(key).help)->type_name(meaning_of(key).value);
+}
 
 void SettingFlags::add_all(CLI::App& command, const std::vector<std::string>& keys) {
   for (const std::string& key : keys) add(command, key);
@@ -59,7 +59,8 @@ void SettingFlags::add_all(CLI::App& command, const std::vector<std::string>& ke
       ->allow_extra_args(false);
 }
 
-void SettingFlags::add_switch(CLI::App& command, const std::string& flag, const std::string& assignment, const std::string& help) {
+void SettingFlags::add_switch(CLI::App& command, const std::string& flag, const std::string& assignment,
+                              const std::string& help) {
   command.add_flag_callback(flag, [this, assignment] { assign(assignment); }, help);
 }
 

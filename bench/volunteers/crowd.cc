@@ -17,8 +17,8 @@ constexpr double kSpread = 0.56;
 
 Bytes answer(ByteView sent, float first_weight) {
   Weights weights = read_job_file(sent).network.weights;
-  weights.begin()->second.values[0] += first_weight;
-  return result_file(sent, weights);
+  weights.values()[0] += first_weight;
+  return result_file(sent, weights.values());
 }
 
 Bytes forgery(ByteView sent, Random& random) {
@@ -35,9 +35,9 @@ Bytes forgery(ByteView sent, Random& random) {
     case 3:
       return answer(sent, 0);
     case 4:
-      return result_file(sent.first(100), read_job_file(sent).network.weights);
+      return result_file(sent.first(100), read_job_file(sent).network.weights.values());
     default:
-      return result_file(sent, {{{}, {{2}, {1, 2}}}});
+      return result_file(sent, std::array{1.0F, 2.0F});
   }
 }
 

@@ -18,11 +18,19 @@ Result CustomEngine::run(Job job) const {
                      data_.images.pixels,
                      data_.images.labels,
                      data_[Split::train]};
-  for (const auto& [key, tensor] : job.network.weights) theirs.weights[key.name()] = tensor.values;
+  Weights& weights = job.network.weights;
+  for (const Weights::Entry& entry : weights.entries()) {
+    const std::span<const float> values = weights[entry].values;
+    theirs.weights[entry.key.name()].assign(values.begin(), values.end());
+  }
   const Stopwatch clock;
   trainer_(theirs);
   const double seconds = clock.seconds();
-  for (auto& [key, tensor] : job.network.weights) tensor.values = std::move(theirs.weights[key.name()]);
+  for (const Weights::Entry& entry : weights.entries()) {
+    const std::vector<float>& values = theirs.weights[entry.key.name()];
+    if (std::ssize(values) != entry.shape.volume()) refuse("the trainer changed the size of {}", entry.key.name());
+    std::ranges::copy(values, weights[entry].values.begin());
+  }
   job.begin = job.end;
   Result result = host_.run(std::move(job));
   result.training_seconds = seconds;

@@ -15,7 +15,7 @@ Json train(const TrainRequest& request, const Observer& observer) {
   check_launch(settings);
   check_new_file(request.out);
   if (request.from_scratch) {
-    given.network.weights.clear();
+    given.network.weights = {};
     given.trained_on.clear();
   }
   Dataset data = load_for_training(request.data, settings, start, observer);

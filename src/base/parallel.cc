@@ -3,6 +3,7 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
 #include <atomic>
@@ -46,5 +47,20 @@ void ThreadPool::spread(int count, const std::function<void(int)>& task) {
     for (int i = 0; i < count; ++i) task(i);
   }
 }
+
+struct Errands::Group : tbb::task_group {};
+
+Errands::Errands() : group_(std::make_unique<Group>()) {}
+
+Errands::~Errands() {
+  try {
+    finish();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): whoever needs the outcome has called finish
+  }
+}
+
+void Errands::start(std::function<void()> task) { group_->run(std::move(task)); }
+
+void Errands::finish() { group_->wait(); }
 
 }  // namespace evoconv

@@ -27,4 +27,22 @@ class ThreadPool {
   std::unique_ptr<Arena> arena_;
 };
 
+/// Work that spare threads do while the caller goes on.
+class Errands {
+ public:
+  Errands();
+  /// Waits, and drops any exception.
+  ~Errands();
+  Errands(const Errands&) = delete;
+  Errands& operator=(const Errands&) = delete;
+
+  void start(std::function<void()> task);
+  /// Helps until all are done. The first exception is rethrown.
+  void finish();
+
+ private:
+  struct Group;
+  std::unique_ptr<Group> group_;
+};
+
 }  // namespace evoconv

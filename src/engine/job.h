@@ -9,7 +9,7 @@
 
 #include "engine/recipe.h"
 #include "engine/score.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv {
 

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "evolve/genome_text.h"
-#include "evolve/inheritance.h"
 
 namespace evoconv {
 namespace {
@@ -40,21 +39,12 @@ void BreedingSettings::describe(Schema& schema, const std::string& prefix) {
 
 Network Child::network() const {
   const WeightLayout layout(graph);
-  Network result{graph, {}};
-  for (const Slot& slot : layout.slots()) result.weights[slot.key] = member.weights.at(slot.key);
-  return result;
-}
-
-Network Child::take_network() {
-  const WeightLayout layout(graph);
-  if (member.weights.size() == layout.slots().size()) return {graph, std::exchange(member.weights, {})};
-  Network result{graph, {}};
-  for (const Slot& slot : layout.slots()) result.weights.insert(member.weights.extract(slot.key));
-  return result;
+  if (member.weights.size() == layout.slots().size()) return {graph, member.weights};
+  return {graph, layout.unflatten(layout.flatten(member.weights))};
 }
 
 void Child::learn(Weights trained) {
-  trained.merge(member.weights);
+  trained.fill_from(member.weights);
   member.weights = std::move(trained);
 }
 
@@ -71,8 +61,13 @@ Breeder::Breeder(BreedingSettings settings, const Space& space, SizeLimits limit
 
 std::optional<Graph> Breeder::lower(const Genome& genome) const {
   const std::optional<Genome> active = expressed(genome);
-  std::optional<Graph> graph = active ? space_.lower(*active) : std::nullopt;
-  return graph && limits_.allow(*graph) ? graph : std::nullopt;
+  return active ? lower_active(*active) : std::nullopt;
+}
+
+std::optional<Graph> Breeder::lower_active(const Genome& active) const {
+  std::optional<Graph> graph = space_.lower(active);
+  if (graph && !limits_.allow(*graph)) graph.reset();
+  return graph;
 }
 
 std::optional<Child> Breeder::raise(Member member, Random& random) const {
@@ -159,66 +154,44 @@ std::optional<Child> Breeder::try_crossover(const Member& fitter, const Member& 
 std::optional<Child> Breeder::finish(Member child, std::span<const Member* const> parents,
                                      std::span<const std::pair<Id, Id>> heirs, Random& random) const {
   space_.adjust(child.genome);
-  std::optional<Graph> graph = lower(child.genome);
+  const std::optional<Genome> active = expressed(child.genome);
+  if (!active) return std::nullopt;
+  std::optional<Graph> graph = lower_active(*active);
   if (!graph) return std::nullopt;
   for (const Member* parent : parents) {
     if (demands_change && lower(parent->genome) == graph) return std::nullopt;
     child.parents.push_back(parent->id);
   }
-  forget_dormant(child.genome);
+  forget_dormant(child.genome, *active);
   Child made{std::move(child), std::move(*graph)};
   if (!settings_.inherit_weights) return with_weights(std::move(made), random);
-  if (!hands_on_dormant_weights) {
-    made.member.weights = expressed_estate(made.graph, parents, heirs, random);
-    return made;
-  }
-  Weights& estate = made.member.weights;
-  for (const Member* parent : parents) estate.insert(parent->weights.begin(), parent->weights.end());
+  Weights estate = parents[0]->weights;
+  for (const Member* parent : parents.subspan(1)) estate.fill_from(parent->weights);
   for (const auto& [ancestor, heir] : heirs) space_.bequeath(estate, ancestor, heir);
-  std::erase_if(estate, [&](const auto& entry) { return !has_gene_of(made.member.genome, entry.first); });
-  return with_weights(std::move(made), random);
-}
-
-/// Copies only what the graph needs, and once: the first parent's weights, and then what that parent lacks.
-Weights Breeder::expressed_estate(const Graph& graph, std::span<const Member* const> parents,
-                                  std::span<const std::pair<Id, Id>> heirs, Random& random) const {
-  const Weights& first = parents[0]->weights;
-  Weights estate = space_.inherit(graph, first, random);
-  Weights bequests;
-  for (const auto& [ancestor, heir] : heirs) {
-    if (const auto old = first.find({WeightKind::filter, ancestor}); old != first.end()) bequests.insert(*old);
-    space_.bequeath(bequests, ancestor, heir);
-  }
-  const Weights& rest = parents.size() > 1 ? parents[1]->weights : bequests;
-  if (rest.empty()) return estate;
-  for (auto& [key, tensor] : estate) {
-    if (const auto old = first.contains(key) ? rest.end() : rest.find(key); old != rest.end())
-      copy_overlap(old->second, tensor);
-  }
-  return estate;
+  made.member.weights = space_.inherit(made.graph, estate, random);
+  if (hands_on_dormant_weights) fill_genes(made.member, estate);
+  return made;
 }
 
 /// Crossover hands on every gene of both parents, so without this genomes would grow for as long as a search lasts.
-void Breeder::forget_dormant(Genome& genome) const {
+void Breeder::forget_dormant(Genome& genome, const Genome& active) const {
   constexpr double kAlwaysKept = 50;
-  const Genome active = expressed(genome).value_or(genome);
   forget_dormant_genes(
       genome, active,
       static_cast<std::size_t>(kAlwaysKept + settings_.dormant_ratio * static_cast<double>(active.edges.size())));
 }
 
-bool Breeder::has_gene_of(const Genome& genome, const WeightKey& key) const {
-  const Id gene = space_.gene_of(key.id);
-  return std::ranges::binary_search(genome.edges, gene, {}, &EdgeGene::innovation) ||
-         std::ranges::binary_search(genome.nodes, gene, {}, &NodeGene::innovation);
+void Breeder::fill_genes(Member& member, const Weights& source) const {
+  member.weights.fill_from(source, [&](WeightKey key) {
+    const Id gene = space_.gene_of(key.id);
+    return std::ranges::binary_search(member.genome.edges, gene, {}, &EdgeGene::innovation) ||
+           std::ranges::binary_search(member.genome.nodes, gene, {}, &NodeGene::innovation);
+  });
 }
 
 void Breeder::fill_from_kin(Member& member, std::span<const Member> members) const {
   const auto parent = std::ranges::find_first_of(members, member.parents, {}, &Member::id);
-  if (members.empty()) return;
-  for (const auto& [key, tensor] : (parent != members.end() ? *parent : members[0]).weights) {
-    if (has_gene_of(member.genome, key)) member.weights.try_emplace(key, tensor);
-  }
+  if (!members.empty()) fill_genes(member, (parent != members.end() ? *parent : members[0]).weights);
 }
 
 }  // namespace evoconv

@@ -36,8 +36,6 @@ struct Child {
   Graph graph;
 
   [[nodiscard]] Network network() const;
-  /// The same without a copy, which leaves the member only the weights of its unexpressed genes.
-  Network take_network();
   /// Takes in the trained weights.
   void learn(Weights trained);
 };
@@ -86,12 +84,11 @@ class Breeder {
   [[nodiscard]] std::optional<Child> try_crossover(const Member& fitter, const Member& other, Random& random) const;
   [[nodiscard]] std::optional<Child> finish(Member child, std::span<const Member* const> parents,
                                             std::span<const std::pair<Id, Id>> heirs, Random& random) const;
-  void forget_dormant(Genome& genome) const;
-  [[nodiscard]] Weights expressed_estate(const Graph& graph, std::span<const Member* const> parents,
-                                         std::span<const std::pair<Id, Id>> heirs, Random& random) const;
-  [[nodiscard]] bool has_gene_of(const Genome& genome, const WeightKey& key) const;
+  void forget_dormant(Genome& genome, const Genome& active) const;
+  void fill_genes(Member& member, const Weights& source) const;
   [[nodiscard]] Child with_weights(Child child, Random& random) const;
   [[nodiscard]] std::optional<Graph> lower(const Genome& genome) const;
+  [[nodiscard]] std::optional<Graph> lower_active(const Genome& active) const;
 
   BreedingSettings settings_;
   const Space& space_;

@@ -1,22 +1,11 @@
 #include "evolve/genome.h"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
 
 namespace evoconv {
-namespace {
-
-template <class Nodes>
-auto& find_node(Nodes& nodes, Id innovation) {
-  const auto found = std::ranges::lower_bound(nodes, innovation, {}, &NodeGene::innovation);
-  if (found == nodes.end() || found->innovation != innovation) refuse("the genome has no node {}", innovation);
-  return *found;
-}
-
-}  // namespace
 
 Id Innovations::edge(Id from, Id to) {
   const auto [known, is_new] = edges.try_emplace({from, to}, next);
@@ -24,8 +13,17 @@ Id Innovations::edge(Id from, Id to) {
   return known->second;
 }
 
-const NodeGene& Genome::node(Id innovation) const { return find_node(nodes, innovation); }
-NodeGene& Genome::node(Id innovation) { return find_node(nodes, innovation); }
+// Breeding looks up thousands of nodes for a child, and with branches half the steps would be mispredicted.
+std::size_t Genome::place_of(Id node) const {
+  std::size_t place = 0;
+  for (std::size_t left = nodes.size(); left > 1; left -= left / 2)
+    place += nodes[place + left / 2].innovation <= node ? left / 2 : 0;
+  if (nodes.empty() || nodes[place].innovation != node) refuse("the genome has no node {}", node);
+  return place;
+}
+
+const NodeGene& Genome::node(Id innovation) const { return nodes[place_of(innovation)]; }
+NodeGene& Genome::node(Id innovation) { return nodes[place_of(innovation)]; }
 
 Id Genome::add_node(Innovations& innovations, Role role, double depth, const Shape& shape) {
   nodes.push_back({innovations.node(), role, depth, shape});
@@ -48,20 +46,20 @@ void Genome::switch_node(Id innovation, bool enabled) {
 std::optional<Genome> expressed(const Genome& genome) {
   struct Arc {
     const EdgeGene* gene;
-    std::ptrdiff_t from;
-    std::ptrdiff_t to;
+    std::size_t from;
+    std::size_t to;
   };
   const std::vector<NodeGene>& nodes = genome.nodes;
   std::vector<Arc> arcs;
   arcs.reserve(genome.edges.size());
   for (const EdgeGene& edge : genome.edges) {
     if (!edge.enabled) continue;
-    const Arc arc{&edge, &genome.node(edge.from) - nodes.data(), &genome.node(edge.to) - nodes.data()};
+    const Arc arc{&edge, genome.place_of(edge.from), genome.place_of(edge.to)};
     if (nodes[arc.from].enabled && nodes[arc.to].enabled) arcs.push_back(arc);
   }
 
   // The nodes that those of one role lead to, along the arcs or against them.
-  const auto reached = [&](Role role, std::ptrdiff_t Arc::* tail, std::ptrdiff_t Arc::* head) {
+  const auto reached = [&](Role role, std::size_t Arc::* tail, std::size_t Arc::* head) {
     std::vector<char> marks(nodes.size());
     for (std::size_t i = 0; i < nodes.size(); ++i) marks[i] = static_cast<char>(nodes[i].role == role);
     for (bool has_grown = true; std::exchange(has_grown, false);) {
@@ -77,6 +75,7 @@ std::optional<Genome> expressed(const Genome& genome) {
   const std::vector<char> heard = reached(Role::output, &Arc::to, &Arc::from);
 
   Genome active;
+  active.nodes.reserve(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (nodes[i].role == Role::output && fed[i] == 0) return std::nullopt;
     if (nodes[i].role == Role::input || (fed[i] != 0 && heard[i] != 0)) active.nodes.push_back(nodes[i]);
@@ -92,18 +91,25 @@ void forget_dormant_genes(Genome& genome, const Genome& active, std::size_t most
   if (genome.edges.size() <= active.edges.size() + most) return;
   std::size_t excess = genome.edges.size() - active.edges.size() - most;
   std::vector<EdgeGene> kept;
-  std::unordered_set<Id> joined;
+  kept.reserve(genome.edges.size() - excess);
+  std::vector<char> is_joined(genome.nodes.size());
+  auto next_active = active.edges.begin();
   for (const EdgeGene& edge : genome.edges) {
-    if (excess > 0 && !std::ranges::binary_search(active.edges, edge.innovation, {}, &EdgeGene::innovation)) {
+    if (next_active != active.edges.end() && next_active->innovation == edge.innovation) {
+      ++next_active;
+    } else if (excess > 0) {
       --excess;
-    } else {
-      kept.push_back(edge);
-      joined.insert({edge.from, edge.to});
+      continue;
     }
+    kept.push_back(edge);
+    is_joined[genome.place_of(edge.from)] = is_joined[genome.place_of(edge.to)] = 1;
   }
   genome.edges = std::move(kept);
-  std::erase_if(genome.nodes,
-                [&](const NodeGene& node) { return node.role == Role::hidden && !joined.contains(node.innovation); });
+  std::vector<NodeGene> nodes;
+  for (std::size_t i = 0; i < genome.nodes.size(); ++i) {
+    if (genome.nodes[i].role != Role::hidden || is_joined[i] != 0) nodes.push_back(genome.nodes[i]);
+  }
+  genome.nodes = std::move(nodes);
 }
 
 std::vector<NodeGene> nodes_by_depth(const Genome& genome) {

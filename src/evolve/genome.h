@@ -66,6 +66,8 @@ struct Genome {
 
   [[nodiscard]] const NodeGene& node(Id innovation) const;
   NodeGene& node(Id innovation);
+  /// In `nodes`.
+  [[nodiscard]] std::size_t place_of(Id node) const;
 
   Id add_node(Innovations& innovations, Role role, double depth, const Shape& shape);
   void add_edge(Innovations& innovations, Id from, Id to, const Link& link);

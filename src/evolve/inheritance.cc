@@ -20,7 +20,7 @@ struct Grid {
 
 }  // namespace
 
-void copy_overlap(const Tensor& from, Tensor& to) {
+void copy_overlap(const Tensor& from, const MutableTensor& to) {
   const Grid old(from.shape);
   const Grid now(to.shape);
   const auto shared = [&](int axis) { return std::min(old.sides[axis], now.sides[axis]); };
@@ -36,19 +36,19 @@ void copy_overlap(const Tensor& from, Tensor& to) {
   }
 }
 
-void lean_to_identity(Tensor& filter, int groups) {
+void lean_to_identity(const MutableTensor& filter, int groups) {
   constexpr float kNoise = 0.3F;
   const Grid grid(filter.shape);
   const int rows_in_group = grid.sides[0] / groups;
   const std::size_t row_size = filter.values.size() / grid.sides[0];
   for (int row = 0; row < grid.sides[0]; ++row) {
     if (row % rows_in_group >= grid.sides[1]) continue;
-    for (float& value : std::span(filter.values).subspan(row * row_size, row_size)) value *= kNoise;
+    for (float& value : filter.values.subspan(row * row_size, row_size)) value *= kNoise;
     filter.values[grid.at(row, row % rows_in_group, 0, 0)] += 1;
   }
 }
 
-void quieten(Tensor& filter) {
+void quieten(const MutableTensor& filter) {
   constexpr float kQuiet = 0.1F;
   for (float& value : filter.values) value *= kQuiet;
 }

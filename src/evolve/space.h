@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "evolve/genome.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv {
 

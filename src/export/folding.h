@@ -1,6 +1,6 @@
 #pragma once
 
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv {
 

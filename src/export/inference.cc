@@ -8,21 +8,22 @@ namespace {
 
 /// Each convolution gets a filter of its own, since rounding depends on its source.
 Network with_rounded_filters(const Model& model) {
-  Network network = model.network;
-  std::erase_if(network.weights, [](const auto& entry) { return entry.first.kind == WeightKind::filter; });
+  Network network{model.network.graph, {}};
   Id next = 0;
   for (Edge& edge : network.graph.edges) {
     if (edge.convolution() == nullptr) continue;
-    Tensor filter = model.network.weights.at({WeightKind::filter, edge.weights});
+    const Tensor filter = model.network.weights.at({WeightKind::filter, edge.weights});
     const ByteFilter bytes = quantise(model, edge);
     const Grid grid = grid_of(model, network.graph.nodes[edge.from]);
     const std::vector<int> channels = source_channels(filter, edge.convolution()->groups);
+    std::vector<float> values(channels.size());
     for (std::size_t i = 0; i < channels.size(); ++i) {
-      filter.values[i] = static_cast<float>(bytes.values[i] * bytes.scales[i * bytes.scales.size() / channels.size()] /
-                                            grid.steps[channels[i]]);
+      values[i] = static_cast<float>(bytes.values[i] * bytes.scales[i * bytes.scales.size() / channels.size()] /
+                                     grid.steps[channels[i]]);
     }
-    network.weights[{WeightKind::filter, edge.weights = next++}] = std::move(filter);
+    network.weights.append({WeightKind::filter, edge.weights = next++}, {filter.shape, values});
   }
+  network.weights.fill_from(model.network.weights, [](WeightKey key) { return key.kind != WeightKind::filter; });
   return network;
 }
 

@@ -35,7 +35,7 @@ Grid grid_of(const Model& model, const Node& node) {
 }
 
 ByteFilter quantise(const Model& model, const Edge& edge) {
-  const Tensor& filter = model.network.weights.at({WeightKind::filter, edge.weights});
+  const Tensor filter = model.network.weights.at({WeightKind::filter, edge.weights});
   const Grid grid = grid_of(model, model.network.graph.nodes[edge.from]);
   const std::vector<int> channels = source_channels(filter, edge.convolution()->groups);
   const auto on_bytes = [&](std::size_t i) { return filter.values[i] * grid.steps[channels[i]]; };

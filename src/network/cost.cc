@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "network/footprint.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv {
 

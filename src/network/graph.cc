@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
@@ -84,9 +83,11 @@ Convolution bridge(const Shape& source, const Shape& target) {
 
 void validate(const Graph& graph) {
   if (!is_sound(graph.input)) refuse("the network's input size or standardisation is out of range");
-  std::set<Id> ids;
+  std::vector<Id> ids(graph.nodes.size());
+  std::ranges::transform(graph.nodes, ids.begin(), &Node::id);
+  std::ranges::sort(ids);
+  if (const auto twin = std::ranges::adjacent_find(ids); twin != ids.end()) refuse("two nodes have the id {}", *twin);
   for (const Node& node : graph.nodes) {
-    if (!ids.insert(node.id).second) refuse("two nodes have the id {}", node.id);
     if (!is_sound(node, graph.input)) refuse("node {} has a size or an activation that its role forbids", node.id);
   }
   std::vector<bool> fed(graph.nodes.size());

@@ -29,7 +29,7 @@ std::string checksum_of(std::span<const float> values) {
 
 std::string range_name(Id node) { return fmt::format("range.{}", node); }
 
-Tensor read_tensor(const Json& header, std::string_view data, const std::string& name, const Slot& slot) {
+std::vector<float> read_tensor(const Json& header, std::string_view data, const std::string& name, const Slot& slot) {
   if (!header.contains(name)) refuse("tensor {} is missing", name);
   const Json& entry = header[name];
   const std::uint64_t begin = entry.at("data_offsets").at(0);
@@ -38,12 +38,12 @@ Tensor read_tensor(const Json& header, std::string_view data, const std::string&
   if (entry.at("dtype") != "F32" || entry.at("shape") != Json(slot.shape) || end - begin != slot.size * sizeof(float)) {
     refuse("tensor {} does not fit the graph", name);
   }
-  Tensor tensor{slot.shape, std::vector<float>(slot.size)};
-  std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
-  if (!std::ranges::all_of(tensor.values, [](float value) { return std::isfinite(value); })) {
+  std::vector<float> values(slot.size);
+  std::memcpy(values.data(), data.data() + begin, end - begin);
+  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
     refuse("tensor {} holds a value that is not a number", name);
   }
-  return tensor;
+  return values;
 }
 
 Model read_model(const Json& header, std::string_view data) {
@@ -66,16 +66,17 @@ Model read_model(const Json& header, std::string_view data) {
   if (count_of(model.classes) != model.network.graph.classes()) refuse("its class names do not match its outputs");
   const WeightLayout layout(model.network.graph);
   if (layout.size() * sizeof(float) > data.size()) refuse("it is cut short");
+  std::vector<float> values(layout.size());
   for (const Slot& slot : layout.slots())
-    model.network.weights[slot.key] = read_tensor(header, data, slot.key.name(), slot);
+    std::ranges::copy(read_tensor(header, data, slot.key.name(), slot), values.begin() + slot.offset);
+  model.network.weights = layout.unflatten(values);
   for (const Node& node : model.network.graph.nodes) {
     const int channels = node.shape.channels;
     const std::string name = range_name(node.id);
     if (header.contains(name))
-      model.ranges[node.id] = read_tensor(header, data, name, {{}, {2, channels}, 0, 2 * channels}).values;
+      model.ranges[node.id] = read_tensor(header, data, name, {{}, {2, channels}, 0, 2 * channels});
   }
-  if (header[kMetadata].contains("checksum") &&
-      field("checksum") != checksum_of(layout.flatten(model.network.weights))) {
+  if (header[kMetadata].contains("checksum") && field("checksum") != checksum_of(values)) {
     refuse("its weights are damaged: they do not match its checksum");
   }
   return model;

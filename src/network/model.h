@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/preprocessing.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv {
 

@@ -3,20 +3,14 @@
 
 #include "base/bytes.h"
 #include "base/json.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv {
 
 void fields(auto& archive, MaybeConst<Shape> auto& shape) { archive(shape.channels, shape.height, shape.width); }
 void fields(auto& archive, MaybeConst<Extent> auto& extent) { archive(extent.y, extent.x); }
-void fields(auto& archive, MaybeConst<WeightKey> auto& key) { archive(key.kind, key.id); }
-void fields(auto& archive, MaybeConst<Tensor> auto& tensor) { archive(tensor.shape, tensor.values); }
 void fields(auto& archive, MaybeConst<Edge> auto& edge) { archive(edge.from, edge.to, edge.operation, edge.weights); }
 void fields(auto& archive, MaybeConst<Network> auto& network) { archive(network.graph, network.weights); }
-
-void fields(auto& archive, MaybeConst<Sides> auto& sides) {
-  archive(sides.count, sides.all[0], sides.all[1], sides.all[2], sides.all[3]);
-}
 
 void fields(auto& archive, MaybeConst<Convolution> auto& conv) {
   archive(conv.kernel, conv.stride, conv.padding, conv.groups);

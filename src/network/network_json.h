@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/preprocessing.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv {
 

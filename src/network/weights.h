@@ -4,12 +4,14 @@
 #include <array>
 #include <compare>
 #include <cstdint>
-#include <map>
+#include <functional>
+#include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "base/random.h"
+#include "base/bytes.h"
 #include "network/graph.h"
 
 namespace evoconv {
@@ -33,7 +35,7 @@ struct WeightKey {
   auto operator<=>(const WeightKey&) const = default;
 };
 
-/// A tensor's sizes. EXACT's networks have hundreds of tensors, which are copied often, so these are not on the heap.
+/// A tensor's sizes.
 struct Sides {
   Sides() = default;
   Sides(std::initializer_list<int> sizes) {
@@ -43,61 +45,81 @@ struct Sides {
   [[nodiscard]] const int* begin() const { return all.data(); }
   [[nodiscard]] const int* end() const { return all.data() + std::min<std::size_t>(count, all.size()); }
   int operator[](int axis) const { return all[axis]; }
+  [[nodiscard]] std::int64_t volume() const { return std::int64_t{all[0]} * all[1] * all[2] * all[3]; }
   bool operator==(const Sides&) const = default;
 
   std::array<int, 4> all{1, 1, 1, 1};
   std::uint8_t count = 0;
 };
 
-/// A filter is [output channel][input channel of the group][row][column]; all others have one dimension.
-struct Tensor {
+/// A view. A filter is [output channel][input channel of the group][row][column]; all others have one dimension.
+template <class Float>
+struct TensorView {
   Sides shape;
-  std::vector<float> values;
+  std::span<Float> values;
 
-  bool operator==(const Tensor&) const = default;
+  operator TensorView<const float>() const { return {shape, values}; }
 };
+using Tensor = TensorView<const float>;
+using MutableTensor = TensorView<float>;
 
-using Weights = std::map<WeightKey, Tensor>;
-
-struct Network {
-  Graph graph;
-  Weights weights;
-};
-
-/// One tensor that a graph needs, and its place in the flat vector that engines train.
-struct Slot {
-  WeightKey key;
-  Sides shape;
-  std::int64_t offset = 0;
-  std::int64_t size = 0;
-  int node = 0;  ///< the index of the (first) node that it feeds
-};
-
-class WeightLayout {
+/// Tensors by key. EXACT's networks have a thousand tiny ones and are copied often, so all share one buffer, in the
+/// order of their keys. Adding or removing a tensor invalidates all views.
+class Weights {
  public:
-  /// Throws InputError if edges that share a filter disagree on its shape.
-  explicit WeightLayout(const Graph& graph);
+  struct Entry {
+    WeightKey key;
+    Sides shape;
+    std::int64_t offset = 0;
 
-  [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
-  [[nodiscard]] std::int64_t size() const { return size_; }
-  [[nodiscard]] std::int64_t offset(WeightKind kind, Id id) const;
+    bool operator==(const Entry&) const = default;
+  };
 
-  /// Whether `flatten` would take them.
-  [[nodiscard]] bool fits(const Weights& weights) const;
-  /// Throws InputError if a tensor is missing or has another shape. Extra tensors are ignored.
-  [[nodiscard]] std::vector<float> flatten(const Weights& weights) const;
-  [[nodiscard]] Weights unflatten(std::span<const float> values) const;
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  [[nodiscard]] std::span<const float> values() const { return values_; }
+  [[nodiscard]] std::span<float> values() { return values_; }
+
+  [[nodiscard]] Tensor operator[](const Entry& entry) const {
+    return {entry.shape, values().subspan(entry.offset, entry.shape.volume())};
+  }
+  [[nodiscard]] MutableTensor operator[](const Entry& entry) {
+    return {entry.shape, values().subspan(entry.offset, entry.shape.volume())};
+  }
+  /// Throws Error if there is none.
+  [[nodiscard]] Tensor at(WeightKey key) const { return (*this)[entry_of(key)]; }
+  [[nodiscard]] MutableTensor at(WeightKey key) { return (*this)[entry_of(key)]; }
+  [[nodiscard]] std::optional<Tensor> find(WeightKey key) const;
+  [[nodiscard]] bool contains(WeightKey key) const { return find(key).has_value(); }
+
+  void reserve(std::size_t tensors, std::size_t values);
+  /// The key must be greater than all so far.
+  void append(WeightKey key, const Tensor& tensor);
+  /// Adds or replaces. The tensor may be one of these.
+  void set(WeightKey key, const Tensor& tensor);
+  /// Takes the tensors of `other` that these lack, if they are wanted.
+  void fill_from(const Weights& other, const std::function<bool(WeightKey)>& is_wanted = {});
+
+  bool operator==(const Weights&) const = default;
+
+  friend void fields(auto& archive, MaybeConst<Weights> auto& weights) {
+    archive(weights.entries_, weights.values_);
+    if constexpr (std::is_same_v<decltype(archive), ByteReader&>) weights.place_entries();
+  }
 
  private:
-  void add(WeightKey key, Sides shape, int node);
+  [[nodiscard]] const Entry& entry_of(WeightKey key) const;
+  /// Throws InputError unless the entries are in order and cover the values.
+  void place_entries();
 
-  std::vector<Slot> slots_;
-  std::map<WeightKind, std::vector<std::pair<Id, std::size_t>>> index_;  ///< each list sorted
-  std::int64_t size_ = 0;
+  std::vector<Entry> entries_;
+  std::vector<float> values_;
 };
 
-/// Weights for the graph: those of `inherited` that have the right key and shape, and new ones for the rest. New
-/// filters are drawn with variance 2/n, where n counts the weights into one neuron of the node (He et al.).
-Weights initialise(const Graph& graph, Random& random, const Weights& inherited = {});
+void fields(auto& archive, MaybeConst<Weights::Entry> auto& entry) {
+  auto& sides = entry.shape.all;
+  archive(entry.key.kind, entry.key.id, entry.shape.count, sides[0], sides[1], sides[2], sides[3]);
+}
 
 }  // namespace evoconv

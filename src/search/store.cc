@@ -153,7 +153,8 @@ void Store::forget_records_after(std::int64_t number) {
 }
 
 void Store::shrink() {
-  guarded([&] { database_->exec("PRAGMA incremental_vacuum"); });
+  // `incremental_vacuum` searches the free list for each page, which takes seconds after a large snapshot.
+  guarded([&] { database_->exec("PRAGMA auto_vacuum = FULL; PRAGMA auto_vacuum = INCREMENTAL"); });
 }
 
 Json Store::value(const std::string& key) const {

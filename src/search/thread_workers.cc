@@ -11,8 +11,12 @@ ThreadWorkers::ThreadWorkers(const Engine& engine, int threads) : engine_(engine
 
 void ThreadWorkers::submit(Job job) {
   job.threads = std::min(job.threads, threads());
+  submit_task([held = std::move(job)](const Engine& engine) mutable { return engine.run(std::move(held)); });
+}
+
+void ThreadWorkers::submit_task(std::function<Result(const Engine&)> task) {
   const std::scoped_lock lock(mutex_);
-  jobs_.push_back(std::move(job));
+  jobs_.push_back(std::move(task));
   job_ready_.notify_one();
 }
 
@@ -29,11 +33,11 @@ std::optional<Result> ThreadWorkers::wait(double seconds) {
 void ThreadWorkers::work(const std::stop_token& closing) {
   std::unique_lock lock(mutex_);
   while (job_ready_.wait(lock, closing, [&] { return !jobs_.empty(); }) && !closing.stop_requested()) {
-    Job job = std::move(jobs_.front());
+    const auto task = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
     try {
-      Result result = engine_.run(std::move(job));
+      Result result = task(engine_);
       lock.lock();
       results_.push_back(std::move(result));
     } catch (...) {

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -20,6 +21,8 @@ class ThreadWorkers final : public Workers {
 
   [[nodiscard]] int threads() const override { return static_cast<int>(threads_.size()); }
   void submit(Job job) override;
+  /// For work whose job is better made on its own thread.
+  void submit_task(std::function<Result(const Engine&)> task);
   /// Rethrows what a job threw.
   std::optional<Result> wait(double seconds) override;
 
@@ -30,7 +33,7 @@ class ThreadWorkers final : public Workers {
   std::mutex mutex_;
   std::condition_variable_any job_ready_;
   std::condition_variable result_ready_;
-  std::deque<Job> jobs_;
+  std::deque<std::function<Result(const Engine&)>> jobs_;
   std::deque<Result> results_;
   std::exception_ptr error_;
   std::vector<std::jthread> threads_;  ///< last, so that they end before the rest is destroyed

@@ -20,9 +20,7 @@ Job random_job(Random& random) {
 }
 
 Weights doubled(Weights weights) {
-  for (auto& [key, tensor] : weights) {
-    for (float& value : tensor.values) value *= 2;
-  }
+  for (float& value : weights.values()) value *= 2;
   return weights;
 }
 
@@ -33,7 +31,7 @@ TEST(WorkFiles, AResultChangesItsJobsWeightsAndNothingElse) {
         const Bytes sent = job_file(job);
         if (job.network.weights.empty()) return;
         job.network.weights = doubled(job.network.weights);
-        const Job trained = read_result_file(sent, result_file(sent, job.network.weights));
+        const Job trained = read_result_file(sent, result_file(sent, job.network.weights.values()));
         EXPECT_EQ(trained.network.graph, job.network.graph);
         EXPECT_EQ(trained.network.weights, job.network.weights);
         EXPECT_EQ(encode_job(trained), encode_job(job));
@@ -43,12 +41,12 @@ TEST(WorkFiles, AResultChangesItsJobsWeightsAndNothingElse) {
 
 TEST(WorkFiles, ForgeriesAreRefusedWithTheirReason) {
   Random random(1);
-  const Job job{
-      .network = {.graph = {},
-                  .weights = {{{WeightKind::filter}, {{2}, {1, 2}}}, {{WeightKind::norm_variance}, {{1}, {1}}}}}};
+  Job job;
+  job.network.weights.set({WeightKind::filter}, {{2}, std::array{1.0F, 2.0F}});
+  job.network.weights.set({WeightKind::norm_variance}, {{1}, std::array{1.0F}});
   const Bytes sent = job_file(job);
   const auto reason = [&](std::vector<float> values, ByteView answered) {
-    return refusal([&] { read_result_file(sent, result_file(answered, {{{}, {{}, values}}})); });
+    return refusal([&] { read_result_file(sent, result_file(answered, values)); });
   };
   EXPECT_THAT(reason({3, 4, 5}, job_file(random_job(random))), HasSubstr("another job"));
   EXPECT_THAT(reason({3, 4}, sent), HasSubstr("too few"));
@@ -63,7 +61,7 @@ TEST(WorkFiles, AnyBytesUnderAGoodChecksumAreRefused) {
   for_all_seeds([](Random& random) {
     const Job job = random_job(random);
     const Bytes sent = job_file(job);
-    Bytes content = result_file(sent, doubled(job.network.weights));
+    Bytes content = result_file(sent, doubled(job.network.weights).values());
     content.resize(content.size() - 12);
     content[random.below(16)] ^= 1 + random.below(255);
     if (random.chance(0.5)) content.resize(random.below(std::ssize(content)));

@@ -87,7 +87,7 @@ TEST_F(Convneat, ASharedPrefixStandsOnceAndASharedFilterIsCountedOnce) {
 TEST_F(Convneat, TheGradientOfASharedFilterIsTheSumOverItsPathsAndMatchesFiniteDifferences) {
   const Graph graph = graph_of(shared);
   Weights weights = WeightLayout(graph).unflatten(random_weights(graph, random));
-  weights.at({WeightKind::bias, 2}).values = weights.at({WeightKind::bias, 3}).values = {2};
+  weights.at({WeightKind::bias, 2}).values[0] = weights.at({WeightKind::bias, 3}).values[0] = 2;
   for (const WeightKey key : {WeightKey{WeightKind::filter, 2}, WeightKey{WeightKind::bias, 2}}) {
     const std::vector<double> whole = gradient(shared, weights, key);
     for (std::size_t i = 0; i < whole.size(); ++i) {
@@ -114,7 +114,7 @@ TEST_F(Convneat, TheGradientOfASharedFilterIsTheSumOverItsPathsAndMatchesFiniteD
 TEST_F(Convneat, MergingDuplicatePathsLeavesTheLogits) {
   shared.paths.push_back({8, {3, 2}});
   Weights weights = initialise(graph_of(shared), random);
-  weights.at({WeightKind::bias, 2}).values = {2};
+  weights.at({WeightKind::bias, 2}).values[0] = 2;
   const std::vector<double> before = logits(shared, weights);
   merge_duplicates(shared, weights);
   EXPECT_EQ(shared.paths.size(), 3);

@@ -54,11 +54,13 @@ TEST(ExactFast, AGentleChildKeepsAResizedFiltersOverlapAndStartsNewOnesSmall) {
   const Graph graph = space.lower(space.minimal_genome(innovations, 2)).value_or(Graph());
   const WeightKey kept{WeightKind::filter, graph.edges.at(0).weights};
   Random random(0);
-  const Weights weights = space.inherit(graph, {{kept, {{1, 1, 1, 2}, {3, 4}}}}, random);
+  Weights parent;
+  parent.set(kept, {{1, 1, 1, 2}, std::array{3.0F, 4.0F}});
+  const Weights weights = space.inherit(graph, parent, random);
   EXPECT_EQ(std::ranges::count(weights.at(kept).values, 0), 118);
   EXPECT_EQ(weights.at(kept).values[6 * 10 + 5], 4);
-  EXPECT_THAT(weights.at({WeightKind::filter, graph.edges.at(1).weights}).values,
-              testing::Each(testing::FloatNear(0, 0.06F)));
+  for (const float value : weights.at({WeightKind::filter, graph.edges.at(1).weights}).values)
+    EXPECT_NEAR(value, 0, 0.06F);
 }
 
 }  // namespace

@@ -17,7 +17,8 @@ namespace {
 /// Stands in for an engine. It marks each weight with the job's id, and prefers networks with more edges.
 Result pretend(const Job& job) {
   Result result{.id = job.id, .weights = job.network.weights, .end = job.end, .training_seconds = 1};
-  for (auto& [key, tensor] : result.weights) tensor.values[0] = static_cast<float>(1000 + job.id);
+  for (const Weights::Entry& entry : result.weights.entries())
+    result.weights[entry].values[0] = static_cast<float>(1000 + job.id);
   result.validation = Score{1e3 / static_cast<double>(job.network.graph.edges.size()), {50000, 50000}, {40000, 40000}};
   return result;
 }
@@ -134,7 +135,7 @@ INSTANTIATE_TEST_SUITE_P(Named, EachStrategy, testing::Values("exact", "exact_fa
                          [](const auto& test) { return test.param; });
 
 bool has_trained_weights(const Job& job) {
-  return std::ranges::any_of(job.network.weights, [](const auto& entry) { return entry.second.values[0] >= 1000; });
+  return std::ranges::any_of(job.network.weights.values(), [](float value) { return value >= 1000; });
 }
 
 TEST(Exact, StartsMinimalAndFillsThePopulationWithoutWaiting) {

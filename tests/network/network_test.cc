@@ -57,8 +57,33 @@ TEST(Weights, AreInheritedByIdUnlessResized) {
   Random random(0);
   const Weights parent = initialise(one_edge({1, 5, 5}, {1, 3, 3}, bridge({1, 5, 5}, {1, 3, 3})), random);
   const Weights child = initialise(one_edge({1, 5, 5}, {1, 7, 7}, bridge({1, 5, 5}, {1, 7, 7})), random, parent);
-  EXPECT_EQ(child.at({WeightKind::filter, 0}), parent.at({WeightKind::filter, 0}));
+  EXPECT_TRUE(std::ranges::equal(child.at({WeightKind::filter, 0}).values, parent.at({WeightKind::filter, 0}).values));
   EXPECT_EQ(child.at({WeightKind::filter, 1}).shape, (Sides{2, 1, 7, 7}));
+}
+
+TEST(Weights, ActAsAMapAndSurviveTheirBytes) {
+  for_all_seeds([](Random& random) {
+    std::array<Weights, 2> weights;
+    std::array<std::map<WeightKey, std::vector<float>>, 2> maps;
+    for (int step = 0; step < 20; ++step) {
+      const int side = random.below(2);
+      const WeightKey key{static_cast<WeightKind>(random.below(3)), random.below(5)};
+      const std::vector<float>& values = maps[side][key] = std::vector(random.between(1, 4), static_cast<float>(step));
+      weights[side].set(key, {{static_cast<int>(values.size())}, values});
+    }
+    weights[0].fill_from(weights[1], [](WeightKey key) { return key.id != 0; });
+    std::erase_if(maps[1], [](const auto& entry) { return entry.first.id == 0; });
+    maps[0].merge(maps[1]);
+    ASSERT_EQ(weights[0].size(), maps[0].size());
+    for (const auto& [key, values] : maps[0]) EXPECT_TRUE(std::ranges::equal(weights[0].at(key).values, values));
+
+    Bytes bytes = to_bytes(weights[0]);
+    from_bytes(bytes, weights[1]);
+    EXPECT_EQ(weights[1], weights[0]);
+    constexpr int kFirstSide = 18;
+    ++bytes[kFirstSide];
+    EXPECT_THAT(refusal([&] { from_bytes(bytes, weights[1]); }), HasSubstr("tensor"));
+  });
 }
 
 TEST(PoolWindows, FractionalPoolsCoverTheSourceInNearlyEqualParts) {

@@ -147,9 +147,9 @@ Graph random_path_graph(Random& random) {
 
 std::vector<float> random_weights(const Graph& graph, Random& random) {
   Weights weights = initialise(graph, random);
-  for (auto& [key, tensor] : weights) {
-    if (key.kind == WeightKind::filter) continue;
-    for (float& value : tensor.values) value += static_cast<float>(random.symmetric(0.4));
+  for (const Weights::Entry& entry : weights.entries()) {
+    if (entry.key.kind == WeightKind::filter) continue;
+    for (float& value : weights[entry].values) value += static_cast<float>(random.symmetric(0.4));
   }
   return WeightLayout(graph).flatten(weights);
 }

@@ -46,14 +46,15 @@ Post::Post(Project project, std::uint64_t search)
   }
 }
 
-std::optional<std::string> Post::send(JobId id, ByteView file) {
-  const WorkName name{search_, id, checksum(file), sending_};
+std::optional<std::string> Post::send(JobId id, Bytes file) {
+  const WorkName name{search_, id, seal_of(file), sending_};
   const std::string entry = Project::entry(id, name.checksum);
   if (reclaim(id) && awaited_[id] == entry) return std::nullopt;
   forget(id);
-  const Path download = project_.download(name.text());
-  fs::create_directory(download.parent_path());
-  write_file(download, {text_of(file)});
+  writes_.start([download = project_.download(name.text()), content = std::move(file)] {
+    fs::create_directory(download.parent_path());
+    write_file(download, {text_of(content)});
+  });
   write_file(marks_ / entry, {});
   awaited_[id] = entry;
   return name.text();

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/file_lock.h"
+#include "base/parallel.h"
 #include "cluster/boinc/project.h"
 
 namespace evoconv::boinc {
@@ -16,7 +17,9 @@ class Post {
   Post(Project project, std::uint64_t search);
 
   /// Puts the job in the download folder and returns its workunit's name, unless it was sent before a stop.
-  std::optional<std::string> send(JobId id, ByteView file);
+  std::optional<std::string> send(JobId id, Bytes file);
+  /// Waits until the files of all jobs that were sent are written.
+  void flush() { writes_.finish(); }
   /// Notes that the scheduler has the job. Without that, a resumed search sends it again.
   void confirm(JobId id) const;
   /// Awaits a job again, if it was sent before a stop. Those that are not named before the first `receive` are dropped.
@@ -54,6 +57,7 @@ class Post {
   Entries unclaimed_;  ///< from before a stop
   std::deque<std::string> arrivals_;
   bool is_left_ = false;  ///< to a later search
+  Errands writes_;
 };
 
 }  // namespace evoconv::boinc

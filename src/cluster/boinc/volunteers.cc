@@ -30,6 +30,15 @@ std::optional<Job> read_arrival(std::string_view file) {
   }
 }
 
+/// An empty slice only scores.
+Result score_arrival(const Post::Arrival& arrival, const Engine& engine) {
+  std::optional<Job> job = read_arrival(arrival.file);
+  if (!job) return {.id = arrival.id};
+  job->begin = job->end;
+  job->threads = 1;
+  return engine.run(std::move(*job));
+}
+
 double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 class Volunteers final : public Workers {
@@ -52,15 +61,16 @@ class Volunteers final : public Workers {
   [[nodiscard]] int threads_of_a_job() const override { return own_.threads(); }
 
   void submit(Job job) override {
-    const Bytes file = job_file(job);
-    std::optional<std::string> name = post_.send(job.id, file);
+    Bytes file = job_file(job);
+    const double bytes = training_bytes(job, file.size());
+    std::optional<std::string> name = post_.send(job.id, std::move(file));
     if (!name) return queued_.push_back(job.id);
     const double flops =
         static_cast<double>(job.end - job.begin) * static_cast<double>(training_flops(job.network.graph));
     batch_.names.push_back(std::move(*name));
     batch_.flops += flops;
     batch_.most_flops = std::max(batch_.most_flops, flops);
-    batch_.most_bytes = std::max(batch_.most_bytes, training_bytes(job, file.size()));
+    batch_.most_bytes = std::max(batch_.most_bytes, bytes);
     batch_jobs_.push_back(job.id);
     --room_;
     if (count_of(batch_jobs_) >= kLargestBatch) enqueue_batch();
@@ -125,6 +135,7 @@ class Volunteers final : public Workers {
   /// A server that is down for a while must not end a search of weeks, but one that never worked is set up wrongly.
   void enqueue_batch() {
     if (batch_jobs_.empty() || is_down_) return;
+    post_.flush();
     try {
       scheduler_->enqueue(batch_);
       has_enqueued_ = true;
@@ -172,21 +183,13 @@ class Volunteers final : public Workers {
     next_count_ = now() + kRest;
   }
 
-  /// An empty slice only scores. The rest wait on the disk, however far behind the scoring falls.
+  /// Most wait on the disk, however far behind the scoring falls.
   void score_arrivals() {
     while (count_of(scoring_) < 4 * own_.threads()) {
       std::optional<Post::Arrival> arrival = post_.receive();
       if (!arrival) return;
-      std::optional<Job> trained = read_arrival(arrival->file);
-      if (!trained) {
-        lose(arrival->id);
-        continue;
-      }
-      Job& job = *trained;
-      job.begin = job.end;
-      job.threads = 1;
-      scoring_.insert(job.id);
-      own_.submit(std::move(job));
+      scoring_.insert(arrival->id);
+      own_.submit_task(std::bind_front(score_arrival, std::move(*arrival)));
     }
   }
 

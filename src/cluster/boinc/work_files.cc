@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "engine/job_json.h"
 
@@ -34,6 +33,12 @@ ByteView unsealed(ByteView file) {
 
 std::uint64_t checksum(ByteView bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
+std::uint64_t seal_of(ByteView file) {
+  std::uint64_t sum = 0;
+  from_bytes(file.last(std::min(file.size(), sizeof sum)), sum);
+  return sum;
+}
+
 Bytes images_file(const Dataset& data) {
   Images images{data.images.shape};
   images.pixels.reserve(data[Split::train].size() * images.shape.size());
@@ -58,33 +63,28 @@ Bytes job_file(const Job& job) { return sealed(encode_job(job)); }
 
 Job read_job_file(ByteView file) { return decode_job(unsealed(file)); }
 
-Bytes result_file(ByteView job_file, const Weights& trained) {
-  std::vector<float> values;
-  for (const auto& [key, tensor] : trained) values.insert(values.end(), tensor.values.begin(), tensor.values.end());
-  return sealed(to_bytes(checksum(job_file), values));
+Bytes result_file(ByteView job_file, std::span<const float> trained) {
+  return sealed(to_bytes(seal_of(job_file), std::vector(trained.begin(), trained.end())));
 }
 
 Job read_result_file(ByteView job_file, ByteView file) {
   std::uint64_t answered = 0;
   std::vector<float> values;
   from_bytes(unsealed(file), answered, values);
-  if (answered != checksum(job_file)) refuse("it answers another job");
+  if (answered != seal_of(job_file)) refuse("it answers another job");
   if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
     refuse("it has a weight that is not a finite number");
 
   Job job = read_job_file(job_file);
-  std::span<const float> rest = values;
-  bool was_trained = false;
-  for (auto& [key, tensor] : job.network.weights) {
-    if (rest.size() < tensor.values.size()) refuse("it has too few weights");
-    const std::span<const float> part = rest.first(tensor.values.size());
-    if (key.kind == WeightKind::norm_variance && std::ranges::min(part) < 0) refuse("it has a negative variance");
-    was_trained = was_trained || !std::ranges::equal(part, tensor.values);
-    std::ranges::copy(part, tensor.values.begin());
-    rest = rest.subspan(part.size());
+  Weights& weights = job.network.weights;
+  if (values.size() != weights.values().size())
+    refuse("it has too {} weights", values.size() < weights.values().size() ? "few" : "many");
+  if (std::ranges::equal(values, weights.values())) refuse("it has the weights that were sent");
+  std::ranges::copy(values, weights.values().begin());
+  for (const Weights::Entry& entry : weights.entries()) {
+    if (entry.key.kind == WeightKind::norm_variance && std::ranges::min(weights[entry].values) < 0)
+      refuse("it has a negative variance");
   }
-  if (!rest.empty()) refuse("it has too many weights");
-  if (!was_trained) refuse("it has the weights that were sent");
   return job;
 }
 

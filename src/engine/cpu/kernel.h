@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "engine/executor.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv::cpu {
 

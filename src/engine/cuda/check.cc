@@ -77,19 +77,19 @@ struct Disagreement {
 /// Compares how far each tensor has moved. One that hardly moves is held to the scale of the others.
 std::vector<Disagreement> compare(const Job& job, const Result& actual, const Result& expected) {
   const auto distance = [](const Weights& a, const Weights& b, const WeightKey& key) {
-    const std::vector<float>& first = a.at(key).values;
-    const std::vector<float>& second = b.at(key).values;
+    const std::span<const float> first = a.at(key).values;
+    const std::span<const float> second = b.at(key).values;
     double squares = 0;
     for (std::size_t i = 0; i < first.size(); ++i) squares += std::pow(first[i] - second[i], 2);
     return std::sqrt(squares / static_cast<double>(first.size()));
   };
   std::vector<double> moves;
-  for (const auto& [key, tensor] : expected.weights) {
+  for (const auto& [key, shape, offset] : expected.weights.entries()) {
     if (!is_statistic(key.kind)) moves.push_back(distance(expected.weights, job.network.weights, key));
   }
   std::ranges::sort(moves);
   std::vector<Disagreement> all;
-  for (const auto& [key, tensor] : expected.weights) {
+  for (const auto& [key, shape, offset] : expected.weights.entries()) {
     const double least = is_statistic(key.kind) ? kLeastStatisticMove : moves[moves.size() / 2] / 2;
     const double move = std::max(distance(expected.weights, job.network.weights, key), least);
     all.push_back(

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/executor.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv::reference {
 

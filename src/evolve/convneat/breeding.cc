@@ -53,7 +53,7 @@ Individual Breeder::vary(const Individual& parent, const Individual& mate, Rando
   }
   if (!names.empty()) {
     child.parents.push_back(mate.id);
-    child.weights.insert(mate.weights.begin(), mate.weights.end());
+    child.weights.fill_from(mate.weights);
   }
   for (const Operator& op : settings_.operators) {
     const bool is_on = !settings_.paper_only || op.name != "delete_path";
@@ -70,12 +70,11 @@ void Breeder::complete(Individual& individual, Random& random) const {
   const WeightLayout layout(graph);
   for (const Slot& slot : layout.slots()) {
     const auto old = individual.weights.find(slot.key);
-    const bool is_known = old != individual.weights.end();
-    if (graph.nodes[slot.node].role != Role::output || (is_known && old->second.shape == slot.shape)) continue;
+    if (graph.nodes[slot.node].role != Role::output || (old && old->shape == slot.shape)) continue;
     // So a new path starts by adding little to the logits, and a new class leaves the old ones as they were.
-    Tensor& tensor = weights.at(slot.key);
+    const MutableTensor tensor = weights.at(slot.key);
     quieten(tensor);
-    if (is_known && old->second.shape[0] != slot.shape[0]) copy_overlap(old->second, tensor);
+    if (old && old->shape[0] != slot.shape[0]) copy_overlap(*old, tensor);
   }
   individual.weights = std::move(weights);
 }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/json.h"
-#include "network/weights.h"
+#include "network/network.h"
 
 namespace evoconv::convneat {
 

@@ -131,11 +131,11 @@ void merge_duplicates(Genome& genome, Weights& weights) {
     if (twin == kept.end()) {
       kept.push_back(std::move(path));
     } else if (genome.convolutions(path) == count_of(path.nodes)) {
-      const auto ours = weights.find({WeightKind::filter, weights_id(twin->id)});
+      const WeightKey key{WeightKind::filter, weights_id(twin->id)};
+      const auto ours = weights.find(key);
       const auto theirs = weights.find({WeightKind::filter, weights_id(path.id)});
-      if (ours == weights.end() || theirs == weights.end() || ours->second.shape != theirs->second.shape) continue;
-      std::vector<float>& values = ours->second.values;
-      std::ranges::transform(values, theirs->second.values, values.begin(), std::plus());
+      if (!ours || !theirs || ours->shape != theirs->shape) continue;
+      std::ranges::transform(ours->values, theirs->values, weights.at(key).values.begin(), std::plus());
     }
   }
   genome.paths = std::move(kept);

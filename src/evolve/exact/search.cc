@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "evolve/augmentation_choice.h"
 #include "evolve/exact/adaptation.h"
+#include "evolve/exact/final_training.h"
 #include "evolve/exact/innovation_sweep.h"
 #include "evolve/exact/scale.h"
 #include "evolve/exact/space.h"
@@ -12,27 +12,22 @@ namespace evoconv {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scale, population, images, period, validation_images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InnovationSweep, first_job, first_gene, seen)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FinalTraining, finalist, training, augmentation, has_probed)
 
 namespace {
 
-enum class Phase : std::uint8_t { evolve, trials, final };
-[[maybe_unused]] constexpr auto names_of(Phase /*tag*/) { return std::array{"evolve", "trials", "final"}; }
-
 struct State {
   Scale scale{};
-  Phase phase = Phase::evolve;
   JobId next_id = 0;
   std::int64_t results = 0;
   std::map<JobId, Child> pending{};
   std::set<JobId> aside{};  ///< out too, but their children are with the search
   InnovationSweep sweep{};
   OperatorGains gains{};
-  Member finalist{};  ///< whose weights are in `training`
-  Augmentation augmentation{};
-  LongTraining training{};
+  bool is_evolving = true;
+  FinalTraining final{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, phase, next_id, results, pending, aside, sweep, gains, finalist,
-                                   augmentation, training)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, scale, next_id, results, pending, aside, sweep, gains, is_evolving, final)
 
 BreedingSettings breeding_for(const ExactSettings& settings) {
   BreedingSettings breeding = settings.breeding;
@@ -57,43 +52,33 @@ class ExactSearch final : public Strategy {
   }
 
   Answer ask(const Budget& budget) override {
-    if (state_.phase == Phase::evolve) {
+    if (state_.is_evolving) {
       if (!is_time_for_final_training(budget)) return budget.evaluations_left > 0 ? Answer(evolve(budget)) : Done();
-      if (oldest_job() < state_.next_id) return Wait();
-      return try_augmentations();
+      return oldest_job() < state_.next_id ? Answer(Wait()) : begin_final_training();
     }
-    if (state_.training.is_busy) return Wait();
-    return state_.training.is_finished() ? Answer(Done()) : train_further(budget);
+    FinalTraining& final = state_.final;
+    if (final.training.is_busy) return Wait();
+    return final.training.is_finished() ? Answer(Done()) : final.next(state_.next_id++, budget, settings_, task_);
   }
 
   std::optional<Candidate> tell(Result result) override {
-    if (state_.phase == Phase::evolve) return admit(std::move(result));
-    LongTraining& training = state_.training;
-    if (state_.phase == Phase::trials) {
-      state_.phase = Phase::final;
-      training.is_busy = false;
-      if (!result.validation) return std::nullopt;
-      training.images_per_second = static_cast<double>(result.end) / std::max(result.training_seconds, 1e-6);
-      state_.augmentation = weakened(harmless_augmentation(*result.validation, result.trials), settings_.augment);
-      return std::nullopt;
-    }
-    training.absorb(result);
-    if (!result.validation) return std::nullopt;
-    Candidate made = candidate(result, state_.finalist, training.network);
-    state_.finalist.id = made.id;
-    state_.finalist.fitness = made.fitness;
+    if (state_.is_evolving) return admit(std::move(result));
+    FinalTraining& final = state_.final;
+    if (!final.absorb(result, settings_)) return std::nullopt;
+    Candidate made = candidate(result, final.finalist, final.training.network);
+    final.finalist.id = made.id;
+    final.finalist.fitness = made.fitness;
     return made;
   }
 
   void lose(JobId id) override {
-    if (state_.phase == Phase::trials) state_.phase = Phase::final;
-    state_.training.is_busy = false;
+    if (!state_.is_evolving) state_.final.lose();
     state_.pending.erase(id);
     state_.aside.erase(id);
   }
 
   [[nodiscard]] bool are_jobs_overdue(double seconds_left) const override {
-    return state_.phase == Phase::evolve && is_time_for_final_training({.seconds_left = seconds_left});
+    return state_.is_evolving && is_time_for_final_training({.seconds_left = seconds_left});
   }
 
   /// The weights of unexpressed genes would be most of a memo, so a child that stays gets them from its kin instead.
@@ -101,7 +86,7 @@ class ExactSearch final : public Strategy {
     auto entry = state_.pending.extract(id);
     if (entry.empty()) return {};
     state_.aside.insert(id);
-    entry.mapped().member.weights.clear();
+    entry.mapped().member.weights = {};
     return encode_child(entry.mapped());
   }
 
@@ -110,10 +95,10 @@ class ExactSearch final : public Strategy {
   }
 
   void reopen() override {
-    if (state_.phase == Phase::evolve) return;
-    state_.phase = Phase::evolve;
-    state_.finalist.weights = std::exchange(state_.training, {}).network.weights;
-    insert(std::exchange(state_.finalist, {}));
+    if (std::exchange(state_.is_evolving, true)) return;
+    FinalTraining final = std::exchange(state_.final, {});
+    final.finalist.weights = std::move(final.training.network.weights);
+    insert(std::move(final.finalist));
   }
 
   [[nodiscard]] Json save() const override {
@@ -183,7 +168,7 @@ class ExactSearch final : public Strategy {
     }
     if (is_founding) insert(child.member);  // a placeholder, until its result replaces it
     Job job{.id = id,
-            .network = child.take_network(),
+            .network = child.network(),
             .recipe = with_hyperparameters(settings_.recipe, child.member.hyperparameters),
             .seed = random.seed(),
             .end = scale.images,
@@ -197,7 +182,7 @@ class ExactSearch final : public Strategy {
   /// A mutation of a random member, trained or not, with new weights unless the search continues from a model.
   Child founder(Random& random) {
     Member parent = random.pick(population_.members());
-    if (!task_.start) parent.weights.clear();
+    if (!task_.start) parent.weights = {};
     return breeder_.mutate(parent, random);
   }
 
@@ -243,39 +228,14 @@ class ExactSearch final : public Strategy {
             population_.ids()};
   }
 
-  /// A few more steps of the winner, which measure its speed and show which changes to an image it survives.
-  Order try_augmentations() {
+  Order begin_final_training() {
     const Member& winner = population_.members()[0];
     Random random(task_.seed, Stream::breeding, state_.next_id);
-    const Child child = breeder_.copy(winner, random);
-    state_.phase = Phase::trials;
-    state_.finalist = {
-        .genome = winner.genome, .origin = "final", .parents = {winner.id}, .hyperparameters = winner.hyperparameters};
-    state_.training = {.network = child.network(), .is_busy = true};
-    Job job{.id = state_.next_id++,
-            .network = state_.training.network,
-            .recipe = settings_.recipe,
-            .seed = task_.seed,
-            .end = state_.scale.images / 4 + 1,
-            .scoring = {.images = state_.scale.validation_images}};
-    job.recipe.length = job.end;
-    job.recipe.period = task_.training_images();
-    if (settings_.augment > 0) job.scoring.trials = augmentation_trials(task_.input.image);
-    return {std::move(job), false};
-  }
-
-  Order train_further(const Budget& budget) {
-    LongTraining& training = state_.training;
-    Job job{.id = state_.next_id++,
-            .recipe = with_hyperparameters(settings_.recipe, state_.finalist.hyperparameters),
-            .seed = task_.seed,
-            .scoring = {.images = task_.validation_images},
-            .threads = budget.free_threads};
-    job.recipe.schedule = Schedule::linear;
-    if (settings_.augment > 0) job.recipe.augmentation = state_.augmentation;
-    if (training.seen == 0) task_.note(training_note(training.network.graph, job.recipe.augmentation));
-    training.plan(job, task_.has_clock() ? kUncounted : task_.images_in(settings_.final_epochs), budget.seconds_left);
-    return {std::move(job), training.seen == 0};
+    state_.is_evolving = false;
+    state_.final = {
+        {.genome = winner.genome, .origin = "final", .parents = {winner.id}, .hyperparameters = winner.hyperparameters},
+        {.network = breeder_.copy(winner, random).network()}};
+    return state_.final.probe(state_.next_id++, state_.scale, settings_, task_);
   }
 
   ExactSettings settings_;

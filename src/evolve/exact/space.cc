@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 
 #include "base/arithmetic.h"
 #include "evolve/inheritance.h"
@@ -43,17 +42,19 @@ Link ExactSpace::draw_link(Random& random) const {
 
 std::optional<Graph> ExactSpace::lower(const Genome& genome) const {
   Graph graph{input_, {}, {}};
-  std::unordered_map<Id, int> index;
+  std::vector<int> index(genome.nodes.size());
+  graph.nodes.reserve(genome.nodes.size());
+  graph.edges.reserve(genome.edges.size());
   int channel = 0;
   for (const NodeGene& gene : nodes_by_depth(genome)) {
     Node node = gene.role == Role::hidden ? hidden_ : Node{.role = gene.role};
     node.id = gene.innovation;
     node.shape = gene.shape;
     if (gene.role == Role::input) node.first_channel = channel++;
-    index[gene.innovation] = graph.add(node);
+    index[genome.place_of(gene.innovation)] = graph.add(node);
   }
   for (const EdgeGene& gene : genome.edges) {
-    Edge edge{index.at(gene.from), index.at(gene.to),
+    Edge edge{index[genome.place_of(gene.from)], index[genome.place_of(gene.to)],
               Pooling{.kind = PoolKind::fractional_max, .scaled = true, .overlap = gene.link.overlap}, gene.innovation};
     if (gene.link.type != LinkType::pooling) edge.operation = bridge(graph.source(edge), graph.target(edge));
     graph.edges.push_back(edge);
@@ -67,8 +68,8 @@ Weights ExactSpace::inherit(const Graph& graph, const Weights& parents, Random& 
   for (const Edge& edge : graph.edges) {
     const WeightKey key{edge.pooling() != nullptr ? WeightKind::pool_scale : WeightKind::filter, edge.weights};
     const Node& target = graph.nodes[edge.to];
-    if (const auto old = parents.find(key); old != parents.end()) {
-      copy_overlap(old->second, weights.at(key));
+    if (const auto old = parents.find(key)) {
+      copy_overlap(*old, weights.at(key));
     } else if (target.role == Role::output || parents.contains({WeightKind::norm_scale, target.id})) {
       quieten(weights.at(key));  // a new node has nothing to disturb
     }
@@ -78,7 +79,7 @@ Weights ExactSpace::inherit(const Graph& graph, const Weights& parents, Random& 
 
 void ExactSpace::bequeath(Weights& weights, Id ancestor, Id heir) const {
   const auto old = weights.find({WeightKind::filter, ancestor});
-  if (is_gentle_ && old != weights.end()) weights[{WeightKind::filter, heir}] = old->second;
+  if (is_gentle_ && old) weights.set({WeightKind::filter, heir}, *old);
 }
 
 // A new class reads the nodes that the old ones do; at the start, those are the inputs.

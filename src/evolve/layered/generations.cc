@@ -36,7 +36,7 @@ Child Generations::random_child(Random& random) {
   constexpr int kMostMutations = 8;
   Member member = random.pick(seeds_);
   for (int left = random.between(1, kMostMutations); left > 0; --left) member = breeder_.mutate(member, random).member;
-  member.weights.clear();
+  member.weights = {};
   Child child = breeder_.copy(member, random);
   child.member.origin = "random";
   child.member.parents.clear();

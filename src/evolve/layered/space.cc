@@ -74,15 +74,15 @@ Weights LayeredSpace::inherit(const Graph& graph, const Weights& parents, Random
   Weights weights = initialise(graph, random);
   for (const Edge& edge : graph.edges) {
     if (edge.convolution() == nullptr || graph.nodes[edge.from].role == Role::input) continue;
-    Tensor& filter = weights.at({WeightKind::filter, edge.weights});
+    const MutableTensor filter = weights.at({WeightKind::filter, edge.weights});
     if (graph.nodes[edge.to].role == Role::output) {
       quieten(filter);
     } else if (!parents.contains({WeightKind::filter, edge.weights})) {
       lean_to_identity(filter, edge.convolution()->groups);
     }
   }
-  for (auto& [key, tensor] : weights) {
-    if (const auto old = parents.find(key); old != parents.end()) copy_overlap(old->second, tensor);
+  for (const Weights::Entry& entry : weights.entries()) {
+    if (const auto old = parents.find(entry.key)) copy_overlap(*old, weights[entry]);
   }
   return weights;
 }
@@ -90,7 +90,7 @@ Weights LayeredSpace::inherit(const Graph& graph, const Weights& parents, Random
 void LayeredSpace::bequeath(Weights& weights, Id ancestor, Id heir) const {
   for (const Id part : {0, 1}) {
     const auto old = weights.find({WeightKind::filter, ancestor * kIdsInGene + part});
-    if (old != weights.end()) weights[{WeightKind::filter, heir * kIdsInGene + part}] = old->second;
+    if (old) weights.set({WeightKind::filter, heir * kIdsInGene + part}, *old);
   }
 }
 

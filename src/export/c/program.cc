@@ -137,7 +137,7 @@ class Compiler {
     std::tie(made.kernel_y, made.kernel_x, made.stride_y, made.stride_x, made.padding_y, made.padding_x, made.groups) =
         std::tuple(narrow(kernel.y), narrow(kernel.x), narrow(stride.y), narrow(stride.x), narrow(padding.y),
                    narrow(padding.x), narrow(groups));
-    const Tensor& filter = model_.network.weights.at({WeightKind::filter, edge.weights});
+    const Tensor filter = model_.network.weights.at({WeightKind::filter, edge.weights});
     const ByteFilter bytes =
         in_int8_ ? quantise(model_, edge) : ByteFilter{{}, std::vector<double>(filter.shape[0], 1)};
     const std::size_t depth = filter.shape[1];

@@ -101,7 +101,7 @@ class Translator {
 
   std::string convolve(const Edge& edge, Affine after) {
     const auto& [kernel, stride, padding, groups] = *edge.convolution();
-    const Tensor& filter = model_.network.weights.at({WeightKind::filter, edge.weights});
+    const Tensor filter = model_.network.weights.at({WeightKind::filter, edge.weights});
     const Ints sides(filter.shape.begin(), filter.shape.end());
     Value& source = values_.at(edge.from);
     // Padding is zeros after the norm, so a padded convolution cannot take the norm in.

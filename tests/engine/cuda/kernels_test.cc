@@ -74,6 +74,14 @@ double distance(std::span<const float> a, std::span<const float> b = {}) {
 /// Named vectors that a result is judged by.
 using Figures = std::map<std::string, std::vector<float>>;
 
+/// Of a job of one step: the gradients, and the statistics that it measured.
+Weights slopes_in(const Result& result, const WeightLayout& layout) {
+  Weights slopes;
+  slopes.fill_from(result.weights, [](WeightKey key) { return is_statistic(key.kind); });
+  slopes.fill_from(layout.unflatten(result.state.velocity));
+  return slopes;
+}
+
 class Kernels : public testing::TestWithParam<bool> {
  protected:
   void SetUp() override {
@@ -94,12 +102,11 @@ class Kernels : public testing::TestWithParam<bool> {
                            Random& random) const {
     const HostEngine host(data, reference::backend());
     std::array<Job, 2> nudged{job, job};
-    for (const auto& [key, tensor] : job.network.weights) {
-      for (std::size_t i = 0; i < tensor.values.size(); ++i) {
-        const auto nudge = static_cast<float>(tensor.values[i] * random.symmetric(kBf16Error));
-        nudged[0].network.weights[key].values[i] += nudge;
-        nudged[1].network.weights[key].values[i] -= nudge;
-      }
+    const std::span<const float> weights = job.network.weights.values();
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const auto nudge = static_cast<float>(weights[i] * random.symmetric(kBf16Error));
+      nudged[0].network.weights.values()[i] += nudge;
+      nudged[1].network.weights.values()[i] -= nudge;
     }
     const Result result = run(data, job);
     if (!result.failure.empty()) return result.failure;
@@ -128,8 +135,9 @@ class Kernels : public testing::TestWithParam<bool> {
           const WeightLayout layout(job.network.graph);
           const auto figures_of = [&](const Result& result) {
             Figures figures{{"loss", {static_cast<float>(result.curve.at(0).training_loss)}}};
-            for (const auto& [key, tensor] : layout.unflatten(result.state.velocity))
-              figures[key.name()] = is_statistic(key.kind) ? result.weights.at(key).values : tensor.values;
+            const Weights slopes = slopes_in(result, layout);
+            for (const Weights::Entry& entry : slopes.entries())
+              figures[entry.key.name()].assign(slopes[entry].values.begin(), slopes[entry].values.end());
             return figures;
           };
           // The nudges miss a kink in one batch of twenty or so. A fault shows on other images too, and a kink does
@@ -202,10 +210,7 @@ TEST_P(Kernels, StepAsTheHostsOptimiserDoesOnTheSameGradient) {
       Job probe = job;
       probe.recipe.optimiser = Method::nesterov;
       probe.recipe.rate = probe.recipe.decay = 0;
-      const Result measured = run(data, probe);
-      Weights slopes = layout.unflatten(measured.state.velocity);
-      for (auto& [key, tensor] : slopes) tensor = is_statistic(key.kind) ? measured.weights.at(key) : tensor;
-      std::vector<float> gradient = layout.flatten(slopes);
+      std::vector<float> gradient = layout.flatten(slopes_in(run(data, probe), layout));
 
       job.state.steps = 5;
       for (int i = 0; i < layout.size(); ++i) {

@@ -68,7 +68,7 @@ void work() {
   const std::string sent = read_file(resolved("job"));
   const Dataset data = read_images_file(bytes_of(read_file(resolved("images"))));
   const Weights trained = train(read_job_file(bytes_of(sent)), data);
-  write_file(resolved("result"), {text_of(result_file(bytes_of(sent), trained))});
+  write_file(resolved("result"), {text_of(result_file(bytes_of(sent), trained.values()))});
 }
 
 }  // namespace
