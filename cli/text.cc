@@ -60,7 +60,7 @@ std::string gain_text(const Json& run) {
   if (run.at("operators").empty()) return "did not run, since training made better use of the budget";
   const Json& gain = run.at("gain_over_seeds");
   if (gain.is_null()) return "ran, but its gain could not be measured";
-  return fmt::format("{:+.2f} points of validation accuracy over its best seed, at equal training",
+  return fmt::format("{:+.2f} points of validation accuracy over its best seed, with both shapes trained anew",
                      100 * gain.get<double>());
 }
 

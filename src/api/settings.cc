@@ -8,7 +8,8 @@
 #include "base/parallel.h"
 #include "evolve/exact/space.h"
 #include "evolve/genome_text.h"
-#include "evolve/layered/budgeting.h"
+#include "evolve/layered/recipes.h"
+#include "evolve/layered/space.h"
 
 namespace evoconv {
 namespace {

@@ -52,8 +52,8 @@ Model model_of(Network network, const Genome& genome, const Task& task, std::str
   return {std::move(network), task.classes, std::move(strategy), genome_text(expressed(genome).value_or(Genome()))};
 }
 
-Breeder::Breeder(BreedingSettings settings, const Space& space, SizeLimits limits, int most_resize)
-    : settings_(std::move(settings)), space_(space), limits_(limits), most_resize_(most_resize) {
+Breeder::Breeder(BreedingSettings settings, const Space& space, SizeLimits size_limits, int most_resize)
+    : limits(size_limits), settings_(std::move(settings)), space_(space), most_resize_(most_resize) {
   for (const Operator& op : settings_.operators) weights.push_back(op.weight);
   if (std::reduce(weights.begin(), weights.end()) == 0)
     refuse("every mutation has weight 0; give one a positive weight");
@@ -66,7 +66,7 @@ std::optional<Graph> Breeder::lower(const Genome& genome) const {
 
 std::optional<Graph> Breeder::lower_active(const Genome& active) const {
   std::optional<Graph> graph = space_.lower(active);
-  if (graph && !limits_.allow(*graph)) graph.reset();
+  if (graph && !limits.allow(*graph)) graph.reset();
   return graph;
 }
 

@@ -46,7 +46,7 @@ Model model_of(Network network, const Genome& genome, const Task& task, std::str
 class Breeder {
  public:
   /// The space must outlive the breeder.
-  Breeder(BreedingSettings settings, const Space& space, SizeLimits limits, int most_resize = 2);
+  Breeder(BreedingSettings settings, const Space& space, SizeLimits size_limits, int most_resize = 2);
 
   /// Gives the genome a graph, and the weights that its parents did not. Nothing if it is invalid or too large.
   [[nodiscard]] std::optional<Child> raise(Member member, Random& random) const;
@@ -71,6 +71,7 @@ class Breeder {
 
   [[nodiscard]] const Operators& operators() const { return settings_.operators; }
 
+  SizeLimits limits;
   Innovations innovations;
   OperatorCounts counts;
   std::vector<double> weights;  ///< of the operators
@@ -92,7 +93,6 @@ class Breeder {
 
   BreedingSettings settings_;
   const Space& space_;
-  SizeLimits limits_;
   int most_resize_;
 };
 

@@ -65,6 +65,7 @@ struct Candidate {
   std::string origin{};
   std::vector<JobId> parents{};
   std::vector<JobId> population{};  ///< the strategy's, with this result taken in
+  bool is_over_limits = false;      ///< then it is an ancestor of others, for the history alone
 };
 
 /// Proposes networks and learns from their results, which may come late, in any order, or never.

@@ -35,6 +35,13 @@ Cost cost_of(const Graph& graph) {
   return cost;
 }
 
+SizeLimits SizeLimits::times(double factor) const {
+  const auto scaled = [&](std::int64_t limit) {
+    return static_cast<std::int64_t>(factor * static_cast<double>(limit));
+  };
+  return {scaled(weights), scaled(macs), scaled(ram), scaled(flash)};
+}
+
 double SizeLimits::fullness(const Graph& graph) const {
   if (!any()) return 0;
   const auto share = [](std::int64_t used, std::int64_t limit) {

@@ -34,6 +34,8 @@ struct SizeLimits {
   [[nodiscard]] bool any() const { return weights > 0 || macs > 0 || are_of_int8(); }
   [[nodiscard]] bool allow(const Graph& graph) const { return fullness(graph) <= 1; }
 
+  /// Each limit by that factor, rounded down.
+  [[nodiscard]] SizeLimits times(double factor) const;
   /// The largest share of any limit that the graph uses.
   [[nodiscard]] double fullness(const Graph& graph) const;
 

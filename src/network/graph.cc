@@ -54,6 +54,11 @@ bool fits(const Identity& /*identity*/, const Shape& source, const Shape& target
 
 }  // namespace
 
+double Activation::gate(double x) const {
+  if (knee == 0) return x > 0 ? 1 : leak;
+  return std::clamp<double>(0.5 + x / (2 * knee), leak, 1);
+}
+
 Input plain_input(const Shape& image) {
   return {image, std::vector<float>(image.channels, 0), std::vector<float>(image.channels, 1)};
 }

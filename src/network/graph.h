@@ -28,6 +28,8 @@ struct Activation {
   float leak = 1;
   float cap = std::numeric_limits<float>::max();
   float knee = 0;
+
+  [[nodiscard]] double gate(double x) const;
   bool operator==(const Activation&) const = default;
 };
 

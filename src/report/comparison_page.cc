@@ -30,7 +30,7 @@ Series curve_of(std::span<const RunView> runs, const Json& members) {
     for (const int member : members) {
       double best = kNoClock;
       for (const Record& row : runs[member].history) {
-        if (row.has_candidate() && row.seconds <= end * step / kSteps) best = std::min(best, row.loss);
+        if (row.is_eligible() && row.seconds <= end * step / kSteps) best = std::min(best, row.loss);
       }
       if (best != kNoClock) bests.push_back(best);
     }

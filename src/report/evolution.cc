@@ -37,7 +37,7 @@ std::string population_chart(std::span<const Record> history, const Index& index
 std::string progress_chart(std::span<const Record> history) {
   Series series;
   for (const Record& row : history) {
-    if (row.has_candidate() && (series.points.empty() || 100 * row.accuracy > series.points.back().y))
+    if (row.is_eligible() && (series.points.empty() || 100 * row.accuracy > series.points.back().y))
       series.points.push_back({row.seconds, 100 * row.accuracy});
   }
   if (!series.points.empty()) series.points.push_back({history.back().seconds, series.points.back().y});

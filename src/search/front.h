@@ -16,7 +16,7 @@ class Front final : public Listener {
 
   void add(const Candidate& candidate);
   void on_outcome(const Outcome& outcome, const SearchState& /*state*/) override {
-    if (outcome.candidate) add(*outcome.candidate);
+    if (outcome.candidate && !outcome.candidate->is_over_limits) add(*outcome.candidate);
   }
 
   [[nodiscard]] Json save() const;

@@ -25,8 +25,11 @@ struct Record {
   std::int64_t nodes = 0;
   std::int64_t convolutions = 0;
   std::int64_t poolings = 0;
+  bool is_over_limits = false;
 
   [[nodiscard]] bool has_candidate() const { return !origin.empty(); }
+  /// Whether it could have become the run's model.
+  [[nodiscard]] bool is_eligible() const { return has_candidate() && !is_over_limits; }
 };
 
 Record record_of(const Outcome& outcome, const SearchState& state);

@@ -25,7 +25,7 @@ constexpr const char* kSchema = R"(
   CREATE TABLE history (
     number INTEGER PRIMARY KEY, id INTEGER, evaluations INTEGER, seconds REAL, training_flops REAL, failure TEXT,
     operators TEXT, parents TEXT, population TEXT, fitness REAL, loss REAL, accuracy REAL, balanced_accuracy REAL,
-    weights INTEGER, macs INTEGER, nodes INTEGER, convolutions INTEGER, poolings INTEGER);
+    weights INTEGER, macs INTEGER, nodes INTEGER, convolutions INTEGER, poolings INTEGER, over_limits INTEGER);
   CREATE TABLE genomes (id INTEGER PRIMARY KEY, sz INTEGER, data BLOB);
   COMMIT;)";
 
@@ -133,13 +133,14 @@ void Store::commit(const Change& change) {
     }
     SQLite::Statement event(*database_, "INSERT INTO events (event) VALUES (?)");
     for (const std::string& bytes : change.events) put(event, 1, bytes);
-    SQLite::Statement record(*database_, "INSERT OR REPLACE INTO history VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
+    SQLite::Statement record(*database_,
+                             "INSERT OR REPLACE INTO history VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
     SQLite::Statement structure(*database_, "INSERT OR REPLACE INTO genomes VALUES (?, ?, ?)");
     for (const auto& [row, genome] : change.records) {
       SQLite::bind(record, row.number, row.id, row.evaluations, row.seconds, row.training_flops, row.failure,
                    row.origin, Json(row.parents).dump(), Json(row.population).dump(), row.fitness, row.loss,
                    row.accuracy, row.balanced_accuracy, row.weights, row.macs, row.nodes, row.convolutions,
-                   row.poolings);
+                   row.poolings, row.is_over_limits ? 1 : 0);
       record.exec();
       record.reset();
       if (!genome.empty()) add_genome(structure, row.id, genome);
@@ -182,7 +183,7 @@ std::vector<Record> Store::history() const {
       const auto text = [&](int column) { return query.getColumn(column).getString(); };
       rows.push_back({whole(0), whole(1), whole(2), real(3), real(4), text(5), text(6), Json::parse(text(7)),
                       Json::parse(text(8)), real(9), real(10), real(11), real(12), whole(13), whole(14), whole(15),
-                      whole(16), whole(17)});
+                      whole(16), whole(17), whole(18) != 0});
     }
     return rows;
   });

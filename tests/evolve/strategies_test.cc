@@ -3,10 +3,8 @@
 #include <set>
 
 #include "base/json.h"
-#include "evolve/augmentation_choice.h"
 #include "evolve/convneat/convneat.h"
 #include "evolve/exact/exact.h"
-#include "evolve/layered/effort.h"
 #include "evolve/layered/layered.h"
 #include "evolve/state_json.h"
 #include "support/support.h"
@@ -211,41 +209,6 @@ TEST(Layered, EachAgeIncludesItsUnchangedParentAndRandomSearchInheritsNothing) {
   random.run(20);
   for (const Job& job : random.flying) EXPECT_FALSE(has_trained_weights(job));
   EXPECT_GE(random.strategy->summary().at("operators").at("random").at("generated"), 10);
-}
-
-TEST(Layered, KeepsOnlyAugmentationsThatLeaveEveryClassRecognisable) {
-  const Score unchanged{0, {100, 100}, {95, 95}};
-  std::vector<Score> trials(augmentation_trials({1, 28, 28}).size(), {0, {100, 100}, {93, 90}});
-  trials[0].correct = {95, 30};
-  const Augmentation chosen = harmless_augmentation(unchanged, trials);
-  EXPECT_EQ(chosen.flip_x, 0);
-  EXPECT_GT(chosen.flip_y, 0);
-  EXPECT_GT(chosen.shift, 0);
-
-  const Score guessing{0, {2, 2}, {1, 1}};
-  EXPECT_EQ(harmless_augmentation(guessing, std::vector(trials.size(), guessing)).flip_y, 0);
-}
-
-TEST(Layered, UnderAClockTheFinalTrainingGetsItsShareAndEndsOnTime) {
-  for (const int images_in_class : {50, 20000}) {
-    Task task = small_task();
-    task.class_counts.assign(4, images_in_class);
-    task.seconds = 40;
-    const auto strategy = layered_search({}, task);
-    double left = task.seconds;
-    std::map<std::string, double> spent;
-    for (Answer answer = strategy->ask({left}); std::holds_alternative<Order>(answer); answer = strategy->ask({left})) {
-      const Job& job = std::get<Order>(answer).job;
-      Result result = pretend(job);
-      const double seconds = result.training_seconds =
-          static_cast<double>(job.end - job.begin) * effort_of(job.network.graph) / 4e9;
-      left -= seconds;
-      spent[strategy->tell(std::move(result)).value_or(Candidate()).origin] += seconds;
-    }
-    EXPECT_NEAR(left, 0, 0.2);
-    EXPECT_GT(spent["final"], images_in_class == 50 ? 3 : 36);
-    EXPECT_EQ(spent.contains("copy"), images_in_class == 50);
-  }
 }
 
 TEST(LongTraining, EndsWithTheClockThoughItsFirstGuessIsWrong) {

@@ -38,18 +38,13 @@ std::vector<Place> places_in_channel(const Shape& shape, Place images, int chann
   return places;
 }
 
-double gate(const Activation& activation, double x) {
-  if (activation.knee == 0) return x > 0 ? 1 : activation.leak;
-  return std::clamp<double>(0.5 + x / (2 * activation.knee), activation.leak, 1);
-}
-
 double activate(const Activation& activation, double x) {
-  return std::min<double>(x * gate(activation, x), activation.cap);
+  return std::min<double>(x * activation.gate(x), activation.cap);
 }
 
 double slope(const Activation& activation, double x) {
   if (x >= activation.cap) return 0;
-  const double open = gate(activation, x);
+  const double open = activation.gate(x);
   return open > activation.leak && open < 1 ? open + x / (2 * activation.knee) : open;
 }
 

@@ -8,8 +8,6 @@
 namespace evoconv {
 namespace {
 
-/// Batch norm is noisy on fewer images, and they do not repay preparing the filters.
-constexpr int kSmallestShard = 32;
 /// In candidates.
 constexpr double kDuelLength = 3;
 constexpr double kProbeEffort = 60e3;
@@ -43,19 +41,24 @@ Envelope search_envelope(const LayeredSettings& settings, const Task& task, doub
   return {{weights, task.limits.macs, task.limits.ram, task.limits.flash}, effort};
 }
 
+double useful_images(const LayeredSettings& settings, const Task& task) {
+  constexpr double kFewestUsefulImages = 200e3;
+  return std::max(settings.saturation_epochs * static_cast<double>(task.training_images()), kFewestUsefulImages);
+}
+
+double side_job_seconds(const LayeredSettings& settings, const Task& task, double images_per_second) {
+  // The last candidates and the duel each run on one thread while others idle.
+  const double candidate = static_cast<double>(settings.candidate_images) / images_per_second;
+  return (1 + kDuelLength) * candidate * task.threads + settings.front_share * task.seconds;
+}
+
 double search_seconds(const LayeredSettings& settings, const Task& task, double seconds_left,
                       double images_per_second) {
-  constexpr double kFewestUsefulImages = 200e3;
   constexpr double kFewestCandidates = 12 + 3 * kSeedLength;
   constexpr double kMostUsefulMachines = 2;  // generations follow each other, however many there are
-  constexpr double kSmallestFinalShare = 0.1;
-  const double useful =
-      std::max(settings.saturation_epochs * static_cast<double>(task.training_images()), kFewestUsefulImages);
   const double candidate = static_cast<double>(settings.candidate_images) / images_per_second;
-  // The last candidates and the duel each run on one thread while others idle.
-  const double side_jobs = (1 + kDuelLength) * candidate * task.threads + settings.front_share * task.seconds;
-  const double seconds =
-      seconds_left - side_jobs - std::max(useful / images_per_second, kSmallestFinalShare * seconds_left);
+  const double final = std::max(useful_images(settings, task) / images_per_second, kSmallestFinalShare * seconds_left);
+  const double seconds = seconds_left - side_job_seconds(settings, task, images_per_second) - final;
   const double machines = std::clamp(1.0 * task.all_threads / task.threads, 1.0, kMostUsefulMachines);
   return seconds * machines >= kFewestCandidates * candidate ? seconds : 0;
 }
@@ -64,32 +67,6 @@ double duel_images(const LayeredSettings& settings, const Task& task, double sec
   constexpr double kLargestShare = 0.2;
   const double affordable = kLargestShare * seconds_left * images_per_second / std::max(task.threads, 2);
   return std::min(kDuelLength * static_cast<double>(settings.candidate_images), affordable);
-}
-
-Metric metric_for(const Task& task) {
-  if (task.metric != Metric::automatic) return task.metric;
-  return task.is_skewed() ? Metric::balanced : Metric::accuracy;
-}
-
-Activation activation_for(const LayeredSettings& settings, const Task& task) {
-  if (task.start) {
-    for (const Node& node : task.start->network.graph.nodes) {
-      if (node.norm != Norm::none) return node.activation;
-    }
-  }
-  return {.leak = static_cast<float>(settings.leak), .knee = static_cast<float>(settings.knee)};
-}
-
-Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images) {
-  Recipe recipe = settings.recipe;
-  recipe.length = std::max<std::int64_t>(1, std::llround(images));
-  // Small networks run fastest on shards that stay in cache, and more threads need more shards.
-  constexpr std::int64_t kSmallNetwork = 50000;
-  const int shard = weights < kSmallNetwork ? kSmallestShard : std::max(recipe.batch / task.threads, kSmallestShard);
-  recipe.shard = std::min(recipe.shard, shard);
-  recipe.period = task.training_images();
-  if (metric_for(task) == Metric::balanced && recipe.balance == 0) recipe.balance = 1;
-  return recipe;
 }
 
 }  // namespace evoconv

@@ -10,6 +10,11 @@ namespace evoconv {
 /// best.
 inline constexpr double kSeedLength = 4;
 
+/// Pruning loses the least in many small steps, so its children are this many candidates long.
+inline constexpr double kPruningLength = 0.4;
+
+inline constexpr double kSmallestFinalShare = 0.1;
+
 /// Effort a second on a modest machine. The probe measures the real figure.
 double nominal_speed(const Task& task);
 
@@ -20,19 +25,16 @@ std::int64_t probe_images(const Task& task, double effort);
 /// The size at which networks end best, given the `capacity` left (in effort, or kNoClock), the data and the limits.
 Envelope search_envelope(const LayeredSettings& settings, const Task& task, double capacity);
 
+/// Beyond so many, training gains little.
+double useful_images(const LayeredSettings& settings, const Task& task);
+
+/// Of the jobs between a search and its final training.
+double side_job_seconds(const LayeredSettings& settings, const Task& task, double images_per_second);
+
 /// The time that training one network could not use, less what the jobs after the search take. It may be none.
 double search_seconds(const LayeredSettings& settings, const Task& task, double seconds_left, double images_per_second);
 
 /// How long the winner and the best seed are each trained anew, to measure the search's gain.
 double duel_images(const LayeredSettings& settings, const Task& task, double seconds_left, double images_per_second);
-
-/// The task's own, or else accuracy, balanced if the classes are skewed.
-Metric metric_for(const Task& task);
-
-/// A starting model keeps its own, since its weights depend on it.
-Activation activation_for(const LayeredSettings& settings, const Task& task);
-
-/// The recipe for a network of that size and a schedule of that many images.
-Recipe recipe_for(const LayeredSettings& settings, const Task& task, std::int64_t weights, double images);
 
 }  // namespace evoconv

@@ -8,6 +8,7 @@ namespace {
 // Fitted to timings of the CPU engine.
 constexpr double kFastMac = 0.022;
 constexpr double kDepthwiseMac = 0.06;
+constexpr double kPointwiseMac = 0.13;
 constexpr double kOtherMac = 0.035;
 constexpr double kMovedValue = 1.0;
 constexpr double kNormalisedValue = 1.0;
@@ -16,6 +17,7 @@ constexpr double kWeight = 0.7;
 
 double mac_effort(const Convolution& conv, const Shape& source) {
   if (conv.groups > 1 && conv.groups == source.channels) return kDepthwiseMac;
+  if (conv.kernel.area() == 1) return kPointwiseMac;
   const bool is_fast =
       conv.groups == 1 && conv.kernel == Extent{3, 3} && conv.stride.area() == 1 && source.channels > 4;
   return is_fast ? kFastMac : kOtherMac;

@@ -4,8 +4,12 @@
 #include <vector>
 
 #include "evolve/layered/layered.h"
+#include "evolve/layered/space.h"
 
 namespace evoconv {
+
+/// Whether a child of that origin is the one that its siblings must beat: its parent unchanged, or narrowed evenly.
+inline bool is_control(std::string_view origin) { return origin == "copy" || origin == "prune_evenly"; }
 
 /// Breeds and ranks the candidates of a layered search.
 ///
@@ -17,14 +21,22 @@ class Generations {
   struct Offspring {
     Child child;
     int age = 0;
+    double length = 1;      ///< of its training, in candidates
+    bool is_alone = false;  ///< nothing else can train meanwhile
   };
 
-  /// Both must outlive this object.
-  Generations(const LayeredSettings& settings, Breeder& breeder);
+  /// All must outlive this object.
+  Generations(const LayeredSettings& settings, const LayeredSpace& space, Breeder& breeder);
 
   void begin(std::vector<Member> seeds);
 
-  /// Nothing while all seeds are still in training.
+  /// Makes it the only parent. No child may be in training.
+  void descend_from(Member ancestor);
+  /// Whether the next child is the first of a generation that has parents.
+  [[nodiscard]] bool is_between_generations() const { return age_ > 0 && asked_ == 0; }
+
+  /// A parent that is over the breeder's limits has only pruned children. Nothing while all seeds are still in
+  /// training.
   std::optional<Offspring> next(Random& random);
   /// A member that is not `kUnfit` may enter its generation.
   void report(const Member& member, int age);
@@ -38,9 +50,12 @@ class Generations {
   void restore(const nlohmann::json& state);
 
  private:
+  [[nodiscard]] bool is_pruning() const;
   Child random_child(Random& random);
+  Child pruned_child(const Member& parent, bool is_even, Random& random);
 
   const LayeredSettings& settings_;
+  const LayeredSpace& space_;
   Breeder& breeder_;
   std::vector<Member> seeds_;  ///< with their fitness, once known
   Population parents_;

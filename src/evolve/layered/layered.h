@@ -21,8 +21,14 @@ struct LayeredSettings {
   SeedShape seeds = SeedShape::all;
   int population = 2;
   int brood = 6;
+  int pruning_brood = 3;
   std::int64_t candidate_images = 50000;
   double saturation_epochs = 250;
+  double ancestor_size = 4;
+  double ancestor_epochs = 22;
+  double ancestor_share = 0.35;
+  double descent_share = 0.2;
+  double refining_rate = 0.33;
   double epochs = 20;
   double effort = 0;
   double leak = 0;

@@ -1,4 +1,4 @@
-// The phases of a layered search: probe, evolve, side jobs, final training.
+// The phases of a layered search: probe, evolve (with perhaps an ancestor's training), side jobs, final training.
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -6,8 +6,11 @@
 
 #include "evolve/augmentation_choice.h"
 #include "evolve/layered/budgeting.h"
+#include "evolve/layered/channel_order.h"
+#include "evolve/layered/descent.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/generations.h"
+#include "evolve/layered/recipes.h"
 #include "evolve/layered/side_jobs.h"
 #include "evolve/layered/starting_points.h"
 #include "evolve/state_json.h"
@@ -17,28 +20,31 @@ namespace evoconv {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeLimits, weights, macs, ram, flash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Envelope, limits, effort)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, child, images, age)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, speed, error, harmless)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Duel, seed_won, accuracies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Descent::State, stage, ancestor, goal, allowance, ancestor_ends, search_ends,
+                                   generation_began, generation_seconds)
 
 namespace {
 
-enum class Phase : std::uint8_t { probe, evolve, side_jobs, final };
-[[maybe_unused]] constexpr auto names_of(Phase /*tag*/) { return std::array{"probe", "evolve", "side_jobs", "final"}; }
+enum class Phase : std::uint8_t { probe, evolve, ancestor, side_jobs, final };
+[[maybe_unused]] constexpr auto names_of(Phase /*tag*/) {
+  return std::array{"probe", "evolve", "ancestor", "side_jobs", "final"};
+}
 
 struct State {
   Phase phase = Phase::probe;
   JobId next_id = 0;
-  double speed = 0;          ///< effort a second, on all threads
+  Findings findings;
   double final_seconds = 0;  ///< kept back from evolution
-  double probe_error = 1;
-  Augmentation harmless;
   std::deque<Trial> queue;
   std::map<JobId, Trial> pending;
-  Member finalist;  ///< whose weights are in `training`
+  Member trainee;  ///< the ancestor or the winner, whose weights are in `training`
   LongTraining training;
-  bool seed_won = false;
-  std::map<std::string, double> duel;  ///< validation accuracy by origin
+  Duel duel;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, phase, next_id, speed, final_seconds, probe_error, harmless, queue, pending,
-                                   finalist, training, seed_won, duel)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, phase, next_id, findings, final_seconds, queue, pending, trainee, training,
+                                   duel)
 
 class LayeredSearch final : public Strategy {
  public:
@@ -46,11 +52,11 @@ class LayeredSearch final : public Strategy {
       : settings_(std::move(settings)),
         task_(std::move(task)),
         caps_epochs_(caps_epochs),
-        metric_(metric_for(task_)),
         space_(task_.input, activation_for(settings_, task_)),
         breeder_(settings_.breeding, space_, task_.limits),
         starting_points_(settings_, task_, space_, breeder_),
-        generations_(settings_, breeder_) {
+        generations_(settings_, space_, breeder_),
+        descent_(settings_, task_, space_, breeder_) {
     breeder_.demands_change = true;
     Child probe = starting_points_.probe();
     const auto images = static_cast<double>(probe_images(task_, effort_of(probe.graph)));
@@ -60,8 +66,18 @@ class LayeredSearch final : public Strategy {
   Answer ask(const Budget& budget) override {
     Random random(task_.seed, Stream::breeding, state_.next_id);
     if (state_.phase == Phase::probe && is_idle()) plan(budget, random);
+    if (state_.phase == Phase::evolve && generations_.is_between_generations() && is_idle() &&
+        descent_.is_due(budget)) {
+      state_.phase = Phase::ancestor;
+      begin_training(descent_.ancestor_of(generations_.winner()), random);
+    }
+    if (state_.phase == Phase::ancestor) {
+      if (state_.training.is_busy) return Wait();
+      if (!state_.training.is_finished()) return train_further(budget, descent_.state().ancestor_ends);
+      descend();
+    }
     if (state_.phase == Phase::evolve) {
-      if (budget.evaluations_left > 1 && budget.seconds_left > state_.final_seconds) return evolve(random);
+      if (budget.evaluations_left > 1 && budget.seconds_left > state_.final_seconds) return evolve(budget, random);
       if (!is_idle()) return Wait();
       queue_side_jobs(budget, random);
     }
@@ -72,39 +88,35 @@ class LayeredSearch final : public Strategy {
     }
     if (!is_idle() || state_.training.is_busy) return Wait();
     state_.phase = Phase::final;
-    return state_.training.is_finished() ? Answer(Done()) : train_further(budget);
+    return state_.training.is_finished() ? Answer(Done()) : train_further(budget, 0);
   }
 
   std::optional<Candidate> tell(Result result) override {
-    if (state_.phase == Phase::final) {
+    if (state_.phase == Phase::final || state_.phase == Phase::ancestor) {
       LongTraining& training = state_.training;
       training.absorb(result);
       if (!result.validation) return std::nullopt;
+      state_.trainee.id = result.id;
       const bool is_annealed = training.seen >= training.length - training.length / 50;
-      return candidate(result.id, state_.finalist, training.network, *result.validation, is_annealed ? 0 : 1);
+      return candidate(state_.trainee, training.network, *result.validation, is_annealed ? 0 : 1);
     }
     Trial trial = std::move(state_.pending.at(result.id));
     state_.pending.erase(result.id);
     Child& child = trial.child;
     child.learn(std::move(result.weights));
+    state_.duel.absorb(trial, result);
     if (state_.phase == Phase::evolve) {
-      child.member.fitness = result.validation ? selection_fitness(child, *result.validation) : kUnfit;
+      sort_channels(child.graph, child.member.weights);
+      child.member.fitness =
+          result.validation ? selection_fitness(settings_, task_, child, *result.validation) : kUnfit;
       generations_.report(child.member, trial.age);
     }
     if (!result.validation) return std::nullopt;
-    if (state_.phase == Phase::probe) {
-      state_.speed = effort_of(child.graph) * static_cast<double>(result.end) / std::max(result.training_seconds, 1e-6);
-      state_.probe_error = std::max(1 - result.validation->accuracy(), 0.01);
-      state_.harmless = harmless_augmentation(*result.validation, result.trials);
-    }
-    if ((child.member.origin == kDuelWinner || child.member.origin == kDuelSeed) &&
-        static_cast<double>(result.end) >= trial.images) {
-      state_.duel[child.member.origin] = result.validation->accuracy();
-    }
+    if (state_.phase == Phase::probe) state_.findings = findings_of(child.graph, *result.validation, result);
     // The probe knows nothing of what a starting model has learnt, so it must not replace it.
     if (state_.phase == Phase::probe && task_.start) return std::nullopt;
     // The best of n noisy scores is too good by about sqrt(2 ln n) standard errors.
-    return candidate(result.id, child.member, child.network(), *result.validation,
+    return candidate(child.member, child.network(), *result.validation,
                      std::sqrt(2 * std::log(2.0 + static_cast<double>(result.id))));
   }
 
@@ -120,12 +132,12 @@ class LayeredSearch final : public Strategy {
   /// The final network becomes the one seed.
   void reopen() override {
     if (state_.phase != Phase::final || state_.training.seen == 0) return;
-    Member seed = state_.finalist;
+    Member seed = state_.trainee;
     seed.weights = std::exchange(state_.training, {}).network.weights;
     seed.origin = "start";
     starting_points_.start_from(std::move(seed));
     state_.phase = Phase::probe;
-    state_.duel.clear();
+    state_.duel = {};
   }
 
   [[nodiscard]] Json save() const override {
@@ -133,6 +145,7 @@ class LayeredSearch final : public Strategy {
             {"envelope", space_.envelope},
             {"breeder", breeder_},
             {"generations", generations_.save()},
+            {"descent", descent_.state()},
             {"start", starting_points_.save()}};
   }
 
@@ -142,6 +155,7 @@ class LayeredSearch final : public Strategy {
     state.at("breeder").get_to(breeder_);
     starting_points_.restore(state.at("start"));
     generations_.restore(state.at("generations"));
+    descent_.restore(state.at("descent"));
   }
 
   [[nodiscard]] std::vector<Candidate> population() const override {
@@ -149,29 +163,32 @@ class LayeredSearch final : public Strategy {
   }
 
   [[nodiscard]] Json summary() const override {
-    Json gain;
-    if (state_.seed_won) gain = 0.0;
-    if (state_.duel.size() == 2) gain = state_.duel.at(kDuelWinner) - state_.duel.at(kDuelSeed);
+    const std::optional<double> gain = state_.duel.gain();
+    const auto images = static_cast<double>(state_.phase == Phase::final ? state_.training.seen : 0);
     return {{"operators", breeder_.counts},
-            {"epochs", static_cast<double>(state_.training.seen) / static_cast<double>(task_.training_images())},
-            {"gain_over_seeds", gain}};
+            {"epochs", images / static_cast<double>(task_.training_images())},
+            {"gain_over_seeds", gain ? Json(*gain) : Json()}};
   }
 
  private:
   [[nodiscard]] bool is_idle() const { return state_.queue.empty() && state_.pending.empty(); }
 
   void plan(const Budget& budget, Random& random) {
-    if (state_.speed == 0) state_.speed = nominal_speed(task_);  // the probe failed
-    const std::vector<Child> children = starting_points_.for_capacity(state_.speed * budget.seconds_left);
-    std::vector<Member> members(children.size());
-    std::ranges::transform(children, members.begin(), &Child::member);
-    generations_.begin(std::move(members));
+    double& speed = state_.findings.speed;
+    if (speed == 0) speed = nominal_speed(task_);  // the probe failed
+    const std::vector<Child> children = starting_points_.for_capacity(speed * budget.seconds_left);
+    std::vector<Member> seeds(children.size());
+    std::ranges::transform(children, seeds.begin(), &Child::member);
+    const bool descends = !starting_points_.has_start() && descent_.plan(seeds, budget.seconds_left, speed);
+    generations_.begin(std::move(seeds));
     state_.phase = Phase::evolve;
 
     bool searches = settings_.search != Exploration::none;
-    if (searches && task_.has_clock()) {
+    if (descends) {
+      state_.final_seconds = descent_.state().search_ends;
+    } else if (searches && task_.has_clock()) {
       const double seconds =
-          search_seconds(settings_, task_, budget.seconds_left, state_.speed / effort_of(children[0].graph));
+          search_seconds(settings_, task_, budget.seconds_left, speed / effort_of(children[0].graph));
       state_.final_seconds = budget.seconds_left - seconds;
       searches = seconds > 0;
       if (searches) task_.note(fmt::format("Searching for {:.0f} s, then training the winner.", seconds));
@@ -181,53 +198,58 @@ class LayeredSearch final : public Strategy {
     if (!searches) queue_side_jobs(budget, random);
   }
 
-  Answer evolve(Random& random) {
+  void descend() {
+    Network trained = std::exchange(state_.training, {}).network;
+    sort_channels(trained.graph, trained.weights);
+    state_.trainee.weights = std::move(trained.weights);
+    generations_.descend_from(std::exchange(state_.trainee, {}));
+    state_.phase = Phase::evolve;
+  }
+
+  Answer evolve(const Budget& budget, Random& random) {
     // A generation is over long before so many of its children are in.
     constexpr std::size_t kMostInTraining = 256;
     if (state_.pending.size() >= kMostInTraining) return Wait();
+    if (generations_.is_between_generations()) descent_.lower_the_limits(generations_.winner(), budget);
     std::optional<Generations::Offspring> next = generations_.next(random);
     if (!next) return Wait();
-    const double images = static_cast<double>(settings_.candidate_images) * (next->age == 0 ? kSeedLength : 1);
-    return Order{job_for({std::move(next->child), images, next->age}, 1)};
+    const double images = static_cast<double>(settings_.candidate_images) * next->length;
+    const int threads = next->is_alone ? std::min(budget.free_threads, task_.threads) : 1;
+    Job job = job_for({std::move(next->child), images, next->age}, threads);
+    job.recipe.muon_rate *= descent_.rate();
+    return Order{std::move(job)};
+  }
+
+  void begin_training(Member member, Random& random) {
+    state_.training = {.network = breeder_.copy(member, random).network()};
+    state_.training.images_per_second = state_.findings.speed / effort_of(state_.training.network.graph);
+    member.weights = {};
+    state_.trainee = std::move(member);
   }
 
   void queue_side_jobs(const Budget& budget, Random& random) {
     state_.phase = Phase::side_jobs;
-    const Member& winner = generations_.winner();
-    state_.training = {.network = breeder_.copy(winner, random).network()};
-    state_.finalist = {.genome = winner.genome, .origin = "final", .parents = {winner.id}};
-    state_.training.images_per_second = state_.speed / effort_of(state_.training.network.graph);
+    Member winner = generations_.winner();
+    descent_.end(winner.genome);
+    begin_training({.genome = winner.genome, .weights = winner.weights, .origin = "final", .parents = {winner.id}},
+                   random);
     const auto queue = [&](std::vector<Trial> trials) { std::ranges::move(trials, std::back_inserter(state_.queue)); };
 
-    state_.seed_won = expressed(winner.genome) == expressed(generations_.best_seed().genome);
-    if (!state_.seed_won) {
-      const double images = duel_images(settings_, task_, budget.seconds_left, state_.training.images_per_second);
-      queue(duel_trials(breeder_, winner, generations_.best_seed(), images, random));
-    }
+    const double images = duel_images(settings_, task_, budget.seconds_left, state_.training.images_per_second);
+    queue(state_.duel.trials(breeder_, winner, generations_.best_seed(), images, random));
     const Graph& graph = state_.training.network.graph;
-    const double whole = task_.has_clock() ? state_.speed * task_.seconds : final_images() * effort_of(graph);
+    const double whole = task_.has_clock() ? state_.findings.speed * task_.seconds : final_images() * effort_of(graph);
     queue(front_trials(breeder_, space_, winner, cost_of(graph).weights, settings_.front_share * whole, random));
   }
 
   [[nodiscard]] double final_images() const { return settings_.epochs * static_cast<double>(task_.training_images()); }
-
-  [[nodiscard]] Recipe recipe(const Graph& graph, double images) const {
-    const std::int64_t weights = cost_of(graph).weights;
-    Recipe chosen = recipe_for(settings_, task_, weights, images);
-    const auto size = static_cast<double>(task_.training_images());
-    if (settings_.choose_augmentation) {
-      chosen.augmentation =
-          dose(state_.harmless, images / size, static_cast<double>(weights) / (size * state_.probe_error));
-    }
-    return chosen;
-  }
 
   /// Networks of one age see the same images, which takes much of the noise out of comparing them.
   Job job_for(Trial trial, int threads) {
     trial.child.member.id = state_.next_id++;
     Job job{.id = trial.child.member.id,
             .network = trial.child.network(),
-            .recipe = recipe(trial.child.graph, trial.images),
+            .recipe = recipe_for(settings_, task_, state_.findings, trial.child.graph, trial.images),
             .seed = Random(task_.seed, Stream::order, trial.age).seed(),
             .scoring = {.images = task_.validation_images},
             .threads = threads};
@@ -238,49 +260,47 @@ class LayeredSearch final : public Strategy {
     return job;
   }
 
-  Answer train_further(const Budget& budget) {
+  /// The training ends when the run has `seconds_after` left.
+  Answer train_further(const Budget& budget, double seconds_after) {
     LongTraining& training = state_.training;
+    const Graph& graph = training.network.graph;
+    const double seconds = std::max(0.0, budget.seconds_left - seconds_after);
     const bool is_timed = task_.has_clock() && !caps_epochs_;
-    const double images = is_timed
-                              ? static_cast<double>(training.seen) + budget.seconds_left * training.images_per_second
-                              : final_images();
+    const double images =
+        is_timed ? static_cast<double>(training.seen) + seconds * training.images_per_second : final_images();
     Job job{.id = state_.next_id++,
-            .recipe = recipe(training.network.graph, images),
+            .recipe = recipe_for(settings_, task_, state_.findings, graph, images),
             .seed = task_.seed,
             .scoring = {.images = task_.validation_images},
             .threads = budget.free_threads};
-    if (training.seen == 0) task_.note(training_note(training.network.graph, job.recipe.augmentation));
-    training.plan(job, is_timed ? kUncounted : job.recipe.length, budget.seconds_left);
+    job.recipe.muon_rate *= descent_.rate();
+    if (training.seen == 0) task_.note(training_note(graph, job.recipe.augmentation));
+    training.plan(job, is_timed ? kUncounted : job.recipe.length, seconds);
     return Order{std::move(job), training.seen == 0};
   }
 
-  /// Loss tells close networks apart better than accuracy does, so it stands in unless a metric was asked for.
-  [[nodiscard]] double selection_fitness(const Child& child, const Score& score) const {
-    const Metric metric = task_.metric == Metric::automatic && metric_ == Metric::accuracy ? Metric::loss : metric_;
-    const double margin = child.member.origin == "copy" ? 0 : settings_.margin * score.noise(metric);
-    return (score.fitness(metric) + margin) * std::pow(effort_of(child.graph) / 1e5, settings_.effort_penalty);
-  }
-
   /// Only the end of the final training is not picked for its score, so others must beat it by `luck` standard errors.
-  [[nodiscard]] Candidate candidate(JobId id, const Member& member, Network network, const Score& score,
-                                    double luck) const {
-    return {id,
+  [[nodiscard]] Candidate candidate(const Member& member, Network network, const Score& score, double luck) const {
+    const Metric metric = metric_for(task_);
+    const bool is_over_limits = !task_.limits.allow(network.graph);
+    return {member.id,
             model_of(std::move(network), member.genome, task_, "layered"),
             score,
-            score.fitness(metric_) + luck * score.noise(metric_),
+            score.fitness(metric) + luck * score.noise(metric),
             member.origin,
             member.parents,
-            generations_.population().ids()};
+            generations_.population().ids(),
+            is_over_limits};
   }
 
   LayeredSettings settings_;
   Task task_;
   bool caps_epochs_;  ///< whether `epochs` ends the final training even under a clock
-  Metric metric_;
   LayeredSpace space_;
   Breeder breeder_;
   StartingPoints starting_points_;
   Generations generations_;
+  Descent descent_;
   State state_;
 };
 

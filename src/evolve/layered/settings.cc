@@ -29,9 +29,17 @@ void LayeredSettings::describe(Schema& schema) {
   schema.add("layered.seeds", seeds, "The shapes to start from");
   schema.add("layered.population", population, {1, 1000}, "Networks of one age that have children");
   schema.add("layered.brood", brood, {2, 1000}, "Children of one age, the unchanged best parent included");
+  schema.add("layered.pruning_brood", pruning_brood, {1, 1000},
+             "The same in a descent, the evenly narrowed one included");
   schema.add("layered.candidate_images", candidate_images, {1, 1e12}, "Of training for each candidate");
   schema.add("layered.saturation_epochs", saturation_epochs, {0.01, 1e6},
              "Time beyond this much final training goes to the search");
+  schema.add("layered.ancestor_size", ancestor_size, {1, 100},
+             "Most times the size limits that a descent starts from; 1 is no descent");
+  schema.add("layered.ancestor_epochs", ancestor_epochs, {0.01, 1e6}, "That the time must allow the ancestor");
+  schema.add("layered.ancestor_share", ancestor_share, {0.01, 0.6}, "Most of the time that the ancestor trains for");
+  schema.add("layered.descent_share", descent_share, {0.01, 0.35}, "Least of the time that its pruning takes");
+  schema.add("layered.refining_rate", refining_rate, kFraction, "Factor on Muon's rate for the ancestor's descendants");
   schema.add("layered.epochs", epochs, {0.001, 1e6}, "Of the final training, when there is no time limit");
   schema.add("layered.effort", effort, {0, 1e12},
              "Most training cost, in rough cycles an image; 0 derives it from the time");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "evolve/inheritance.h"
 #include "evolve/layered/effort.h"
@@ -11,9 +12,13 @@
 namespace evoconv {
 namespace {
 
+int step_at(double channels) { return channels < 8 ? 1 : channels < 24 ? 2 : 4; }
+
+bool is_layer(const NodeGene& node) { return node.role == Role::hidden && node.enabled; }
+
 Genome scaled(Genome genome, double factor) {
   for (NodeGene& node : genome.nodes) {
-    if (node.role == Role::hidden && node.enabled) node.shape.channels = round_channels(node.shape.channels * factor);
+    if (is_layer(node)) node.shape.channels = round_channels(node.shape.channels * factor);
   }
   return genome;
 }
@@ -21,7 +26,7 @@ Genome scaled(Genome genome, double factor) {
 }  // namespace
 
 int round_channels(double channels) {
-  const int step = channels < 8 ? 1 : channels < 24 ? 2 : 4;
+  const int step = step_at(channels);
   return std::clamp(static_cast<int>(std::lround(channels / step)) * step, 1, 2048);
 }
 
@@ -42,7 +47,25 @@ void LayeredSpace::scale_to_fit(Genome& genome, const Envelope& bounds) const {
     const double factor = std::sqrt(fits * too_large);
     (fullness(scaled(genome, factor), bounds) <= 1 ? fits : too_large) = factor;
   }
+  // Layers of one width all take their next step at once, which can leave a tenth of the room unused.
+  const Genome wider = scaled(genome, too_large);
   genome = scaled(genome, fits);
+  for (std::size_t i = 0; i < genome.nodes.size(); ++i) {
+    const Shape narrow = std::exchange(genome.nodes[i].shape, wider.nodes[i].shape);
+    if (narrow != wider.nodes[i].shape && fullness(genome, bounds) > 1) genome.nodes[i].shape = narrow;
+  }
+}
+
+void LayeredSpace::prune_to_fit(Genome& genome, Random& random) const {
+  while (fullness(genome, envelope) > 1) {
+    std::vector<int*> widths;
+    for (NodeGene& node : genome.nodes) {
+      if (is_layer(node) && node.shape.channels > 1) widths.push_back(&node.shape.channels);
+    }
+    if (widths.empty()) return;
+    int& channels = *random.pick(widths);
+    channels -= step_at(channels - 1);
+  }
 }
 
 void LayeredSpace::adjust(Genome& genome) const {

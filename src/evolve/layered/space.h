@@ -20,8 +20,13 @@ class LayeredSpace final : public Space {
  public:
   LayeredSpace(Input input, const Activation& activation) : input_(std::move(input)), activation_(activation) {}
 
-  /// Scales all hidden layers alike, as far as `bounds` allow. If nothing fits, each gets one channel.
+  /// Scales all hidden layers about alike, as far as `bounds` allow. If nothing fits, each gets one channel.
   void scale_to_fit(Genome& genome, const Envelope& bounds) const;
+
+  /// Narrows random layers, a step at a time, until the genome is within the envelope.
+  void prune_to_fit(Genome& genome, Random& random) const;
+  /// Infinite for a genome that does not lower.
+  [[nodiscard]] double fullness(const Genome& genome, const Envelope& bounds) const;
 
   [[nodiscard]] Shape shape_between(const Shape& first, const Shape& second) const override;
   [[nodiscard]] Link draw_link(Random& random) const override;
@@ -38,9 +43,6 @@ class LayeredSpace final : public Space {
   Envelope envelope;
 
  private:
-  /// Infinite for a genome that does not lower.
-  [[nodiscard]] double fullness(const Genome& genome, const Envelope& bounds) const;
-
   Input input_;
   Activation activation_;
 };

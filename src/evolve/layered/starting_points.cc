@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "evolve/layered/budgeting.h"
+#include "evolve/layered/channel_order.h"
 #include "evolve/layered/effort.h"
 #include "evolve/layered/seeds.h"
 #include "evolve/state_json.h"
@@ -13,7 +14,10 @@ namespace evoconv {
 
 StartingPoints::StartingPoints(const LayeredSettings& settings, const Task& task, LayeredSpace& space, Breeder& breeder)
     : settings_(settings), task_(task), space_(space), breeder_(breeder) {
-  if (task.start) start_ = breeder.adopt(task);
+  if (!task.start) return;
+  start_ = breeder.adopt(task);
+  const Graph& graph = task.start->network.graph;
+  if (!start_->weights.empty() && !task.limits.allow(graph)) sort_channels(graph, start_->weights);
 }
 
 Json StartingPoints::save() const { return start_; }

@@ -18,6 +18,7 @@ class StartingPoints {
   /// The seeds for that much work (see `search_envelope`), or the task's starting model. Sets the space's envelope.
   std::vector<Child> for_capacity(double capacity);
 
+  [[nodiscard]] bool has_start() const { return start_.has_value(); }
   /// In place of seeds.
   void start_from(Member member) { start_ = std::move(member); }
 
