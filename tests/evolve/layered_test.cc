@@ -38,6 +38,10 @@ struct TimedSearch {
       const double seconds = static_cast<double>(job.end - job.begin) * effort_of(job.network.graph) / 4e9;
       const auto weights = static_cast<double>(cost_of(job.network.graph).weights);
       left -= seconds;
+      if (fails && fails(job)) {
+        strategy->tell({.id = job.id, .failure = "diverged"});
+        continue;
+      }
       const Candidate candidate = strategy
                                       ->tell({.id = job.id,
                                               .weights = job.network.weights,
@@ -56,6 +60,7 @@ struct TimedSearch {
   double left = task.seconds;
   std::map<std::string, double> spent{};
   std::vector<Candidate> candidates{};
+  std::function<bool(const Job&)> fails{};
 };
 
 TEST(Layered, UnderAClockTheFinalTrainingGetsItsShareAndEndsOnTime) {
@@ -99,6 +104,30 @@ TEST(Layered, ADescentThatLosesItsTimeStillEndsWithinTheLimits) {
     EXPECT_EQ(search.candidates.back().origin, "final");
     EXPECT_TRUE(limits.allow(search.candidates.back().model.network.graph));
   }
+}
+
+TEST(Layered, ADescentSurvivesTheFailureOfItsAncestorOrOfAllItsChildren) {
+  const SizeLimits limits{.weights = 1000};
+  for (const bool ancestor_fails : {true, false}) {
+    TimedSearch search{timed_task(2000, limits)};
+    search.fails = [&](const Job& job) {
+      return ancestor_fails ? !limits.allow(job.network.graph) : search.spent.contains("ancestor") && !job.is_slice;
+    };
+    search.run();
+    EXPECT_EQ(search.spent.contains("copy"), ancestor_fails);
+    EXPECT_EQ(search.candidates.back().origin, "final");
+    EXPECT_TRUE(limits.allow(search.candidates.back().model.network.graph));
+  }
+}
+
+TEST(Layered, ADescentDividesANewBudgetAsItDidTheFirst) {
+  TimedSearch search{timed_task(2000, {.weights = 1000})};
+  search.run(35);
+  search.left = search.task.seconds = 400;
+  search.run();
+  EXPECT_GT(search.spent["ancestor"], 5);
+  EXPECT_LT(search.spent["ancestor"], 200);
+  EXPECT_GT(search.spent["final"], 30);
 }
 
 TEST(ChannelOrder, LeavesWhatANetworkComputes) {

@@ -8,11 +8,14 @@
 
 namespace evoconv {
 
+/// In times the limits. A smaller ancestor does not repay its training.
+constexpr double kLeastAncestor = 1.4;
+
 bool Descent::plan(std::vector<Member>& seeds, double seconds_left, double speed) {
-  constexpr double kLeastSize = 1.4;
   constexpr double kFewestGenerations = 6;
   constexpr double kMostSeedShare = 0.06;
-  if (settings_.search != Exploration::evolution || !task_.has_clock() || !task_.limits.any()) return false;
+  const bool inherits = settings_.search == Exploration::evolution && settings_.breeding.inherit_weights;
+  if (!inherits || !task_.has_clock() || !task_.limits.any()) return false;
   const double images_per_second = speed / space_.fullness(seeds[0].genome, {.effort = 1});
   const double candidate = static_cast<double>(settings_.candidate_images) / images_per_second;
   const bool compares_seeds =
@@ -32,7 +35,7 @@ bool Descent::plan(std::vector<Member>& seeds, double seconds_left, double speed
   Genome genome = seeds[0].genome;
   space_.scale_to_fit(genome, ancestor);
   const double size = space_.fullness(genome, {task_.limits});
-  if (size < kLeastSize) return false;
+  if (size < kLeastAncestor) return false;
 
   // What neither training can use goes to evolution.
   const double useful = useful_images(settings_, task_) / images_per_second;
@@ -41,6 +44,7 @@ bool Descent::plan(std::vector<Member>& seeds, double seconds_left, double speed
   state_ = {.stage = Stage::planned,
             .ancestor = ancestor,
             .goal = space_.envelope,
+            .seconds = task_.seconds,
             .ancestor_ends = begins - std::min(settings_.ancestor_share * rest, size * useful),
             .search_ends = side_jobs + final,
             .generation_seconds = generation * std::sqrt(size)};
@@ -54,12 +58,20 @@ bool Descent::is_due(const Budget& budget) const {
   return state_.stage == Stage::planned && budget.seconds_left > state_.ancestor_ends && budget.evaluations_left > 2;
 }
 
-Member Descent::ancestor_of(const Member& seed) {
-  state_.stage = Stage::ancestor;
-  allow(settings_.ancestor_size);
+std::optional<Member> Descent::ancestor_of(const Member& seed) {
   Member ancestor{.genome = seed.genome, .origin = "ancestor", .parents = {seed.id}};
   space_.scale_to_fit(ancestor.genome, state_.ancestor);
+  if (space_.fullness(ancestor.genome, {task_.limits}) <= 1) {
+    cancel();
+    return std::nullopt;
+  }
+  state_.stage = Stage::ancestor;
+  allow(settings_.ancestor_size);
   return ancestor;
+}
+
+void Descent::cancel() {
+  if (std::exchange(state_.stage, Stage::none) != Stage::none) allow(1);
 }
 
 void Descent::lower_the_limits(const Member& parent, const Budget& budget) {
@@ -68,7 +80,7 @@ void Descent::lower_the_limits(const Member& parent, const Budget& budget) {
   const double seconds = budget.seconds_left;
   if (std::exchange(state_.stage, Stage::descendants) == Stage::descendants && state_.generation_began > seconds)
     state_.generation_seconds = state_.generation_began - seconds;
-  state_.generation_began = seconds;
+  state_.generation_began = seconds == kNoClock ? 0 : seconds;
   // In equal steps, over the generations that are left.
   const double by_count = static_cast<double>(budget.evaluations_left) / (settings_.pruning_brood + 1);
   const double by_time = seconds == kNoClock ? by_count : (seconds - state_.search_ends) / state_.generation_seconds;
@@ -78,7 +90,7 @@ void Descent::lower_the_limits(const Member& parent, const Budget& budget) {
 }
 
 void Descent::end(Genome& winner) {
-  if (state_.allowance == 1) return;
+  if (state_.stage == Stage::none || state_.stage == Stage::planned) return cancel();
   state_.stage = Stage::descendants;
   allow(1);
   if (space_.fullness(winner, {task_.limits}) > 1) space_.scale_to_fit(winner, space_.envelope);
@@ -87,6 +99,12 @@ void Descent::end(Genome& winner) {
 void Descent::restore(const State& state) {
   state_ = state;
   breeder_.limits = task_.limits.times(state.allowance);
+  if (state.stage == Stage::none || !task_.has_clock() || task_.seconds == state.seconds) return;
+  // A new budget is divided as the first was.
+  const double factor = task_.seconds / std::exchange(state_.seconds, task_.seconds);
+  state_.ancestor_ends *= factor;
+  state_.search_ends *= factor;
+  state_.generation_began = 0;
 }
 
 void Descent::allow(double times) {

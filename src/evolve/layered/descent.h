@@ -17,6 +17,7 @@ class Descent {
     Envelope ancestor{};
     Envelope goal{};
     double allowance = 1;  ///< in times the limits
+    double seconds = 0;    ///< the budget that the times below divide
     double ancestor_ends = 0;
     double search_ends = 0;
     double generation_began = 0;
@@ -32,8 +33,10 @@ class Descent {
   bool plan(std::vector<Member>& seeds, double seconds_left, double speed);
 
   [[nodiscard]] bool is_due(const Budget& budget) const;
-  /// The seed made wide, and without weights.
-  Member ancestor_of(const Member& seed);
+  /// The seed made wide, and without weights. If that shape cannot grow past the limits, the descent is cancelled.
+  std::optional<Member> ancestor_of(const Member& seed);
+  /// The search goes on within the limits.
+  void cancel();
   /// Before each generation that descends from the ancestor.
   void lower_the_limits(const Member& parent, const Budget& budget);
   /// Puts the task's limits back, and narrows a winner that has not come down to them.

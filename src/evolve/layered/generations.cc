@@ -8,8 +8,10 @@
 
 namespace evoconv {
 
-Generations::Generations(const LayeredSettings& settings, const LayeredSpace& space, Breeder& breeder)
+Generations::Generations(const LayeredSettings& settings, const SizeLimits& limits, const LayeredSpace& space,
+                         Breeder& breeder)
     : settings_(settings),
+      limits_(limits),
       space_(space),
       breeder_(breeder),
       parents_(settings.population),
@@ -45,7 +47,7 @@ std::optional<Generations::Offspring> Generations::next(Random& random) {
 }
 
 bool Generations::is_pruning() const {
-  return age_ > 0 && space_.fullness(parents_.members()[0].genome, {breeder_.limits}) > 1;
+  return age_ > 0 && space_.fullness(parents_.members()[0].genome, {limits_}) > 1;
 }
 
 Child Generations::random_child(Random& random) {

@@ -26,7 +26,7 @@ class Generations {
   };
 
   /// All must outlive this object.
-  Generations(const LayeredSettings& settings, const LayeredSpace& space, Breeder& breeder);
+  Generations(const LayeredSettings& settings, const SizeLimits& limits, const LayeredSpace& space, Breeder& breeder);
 
   void begin(std::vector<Member> seeds);
 
@@ -35,7 +35,7 @@ class Generations {
   /// Whether the next child is the first of a generation that has parents.
   [[nodiscard]] bool is_between_generations() const { return age_ > 0 && asked_ == 0; }
 
-  /// A parent that is over the breeder's limits has only pruned children. Nothing while all seeds are still in
+  /// A parent that is over the limits has only pruned children. Nothing while all seeds are still in
   /// training.
   std::optional<Offspring> next(Random& random);
   /// A member that is not `kUnfit` may enter its generation.
@@ -55,6 +55,7 @@ class Generations {
   Child pruned_child(const Member& parent, bool is_even, Random& random);
 
   const LayeredSettings& settings_;
+  const SizeLimits& limits_;
   const LayeredSpace& space_;
   Breeder& breeder_;
   std::vector<Member> seeds_;  ///< with their fitness, once known

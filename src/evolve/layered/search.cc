@@ -22,8 +22,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Envelope, limits, effort)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, child, images, age)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, speed, error, harmless)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Duel, seed_won, accuracies)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Descent::State, stage, ancestor, goal, allowance, ancestor_ends, search_ends,
-                                   generation_began, generation_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Descent::State, stage, ancestor, goal, allowance, seconds, ancestor_ends,
+                                   search_ends, generation_began, generation_seconds)
 
 namespace {
 
@@ -55,7 +55,7 @@ class LayeredSearch final : public Strategy {
         space_(task_.input, activation_for(settings_, task_)),
         breeder_(settings_.breeding, space_, task_.limits),
         starting_points_(settings_, task_, space_, breeder_),
-        generations_(settings_, space_, breeder_),
+        generations_(settings_, task_.limits, space_, breeder_),
         descent_(settings_, task_, space_, breeder_) {
     breeder_.demands_change = true;
     Child probe = starting_points_.probe();
@@ -68,8 +68,10 @@ class LayeredSearch final : public Strategy {
     if (state_.phase == Phase::probe && is_idle()) plan(budget, random);
     if (state_.phase == Phase::evolve && generations_.is_between_generations() && is_idle() &&
         descent_.is_due(budget)) {
-      state_.phase = Phase::ancestor;
-      begin_training(descent_.ancestor_of(generations_.winner()), random);
+      if (std::optional<Member> ancestor = descent_.ancestor_of(generations_.winner())) {
+        state_.phase = Phase::ancestor;
+        begin_training(std::move(*ancestor), random);
+      }
     }
     if (state_.phase == Phase::ancestor) {
       if (state_.training.is_busy) return Wait();
@@ -106,7 +108,7 @@ class LayeredSearch final : public Strategy {
     child.learn(std::move(result.weights));
     state_.duel.absorb(trial, result);
     if (state_.phase == Phase::evolve) {
-      sort_channels(child.graph, child.member.weights);
+      if (descent_.state().allowance > 1) sort_channels(child.graph, child.member.weights);
       child.member.fitness =
           result.validation ? selection_fitness(settings_, task_, child, *result.validation) : kUnfit;
       generations_.report(child.member, trial.age);
@@ -138,6 +140,7 @@ class LayeredSearch final : public Strategy {
     starting_points_.start_from(std::move(seed));
     state_.phase = Phase::probe;
     state_.duel = {};
+    descent_.restore({});
   }
 
   [[nodiscard]] Json save() const override {
@@ -156,10 +159,13 @@ class LayeredSearch final : public Strategy {
     starting_points_.restore(state.at("start"));
     generations_.restore(state.at("generations"));
     descent_.restore(state.at("descent"));
+    if (descent_.state().stage != Descent::Stage::none) state_.final_seconds = descent_.state().search_ends;
   }
 
   [[nodiscard]] std::vector<Candidate> population() const override {
-    return breeder_.candidates(generations_.population(), task_, "layered");
+    std::vector<Candidate> all = breeder_.candidates(generations_.population(), task_, "layered");
+    std::erase_if(all, [&](const Candidate& member) { return !task_.limits.allow(member.model.network.graph); });
+    return all;
   }
 
   [[nodiscard]] Json summary() const override {
@@ -199,11 +205,12 @@ class LayeredSearch final : public Strategy {
   }
 
   void descend() {
-    Network trained = std::exchange(state_.training, {}).network;
-    sort_channels(trained.graph, trained.weights);
-    state_.trainee.weights = std::move(trained.weights);
-    generations_.descend_from(std::exchange(state_.trainee, {}));
     state_.phase = Phase::evolve;
+    LongTraining trained = std::exchange(state_.training, {});
+    if (trained.seen == 0) return descent_.cancel();
+    sort_channels(trained.network.graph, trained.network.weights);
+    state_.trainee.weights = std::move(trained.network.weights);
+    generations_.descend_from(std::exchange(state_.trainee, {}));
   }
 
   Answer evolve(const Budget& budget, Random& random) {
@@ -230,6 +237,7 @@ class LayeredSearch final : public Strategy {
   void queue_side_jobs(const Budget& budget, Random& random) {
     state_.phase = Phase::side_jobs;
     Member winner = generations_.winner();
+    if (!settings_.breeding.inherit_weights) winner.weights = {};
     descent_.end(winner.genome);
     begin_training({.genome = winner.genome, .weights = winner.weights, .origin = "final", .parents = {winner.id}},
                    random);
