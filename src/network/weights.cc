@@ -6,17 +6,25 @@
 #include "base/named_enum.h"
 
 namespace evoconv {
+namespace {
+
+const Weights::Entry* find_entry(const std::vector<Weights::Entry>& entries, WeightKey key) {
+  const auto entry = std::ranges::lower_bound(entries, key, {}, &Weights::Entry::key);
+  return entry != entries.end() && entry->key == key ? &*entry : nullptr;
+}
+
+}  // namespace
 
 std::string WeightKey::name() const { return fmt::format("{}.{}", name_of(kind), id); }
 
 std::optional<Tensor> Weights::find(WeightKey key) const {
-  const auto entry = std::ranges::lower_bound(entries_, key, {}, &Entry::key);
-  return entry != entries_.end() && entry->key == key ? std::optional((*this)[*entry]) : std::nullopt;
+  const Entry* entry = find_entry(entries_, key);
+  return entry != nullptr ? std::optional((*this)[*entry]) : std::nullopt;
 }
 
 const Weights::Entry& Weights::entry_of(WeightKey key) const {
-  const auto entry = std::ranges::lower_bound(entries_, key, {}, &Entry::key);
-  if (entry == entries_.end() || entry->key != key) fail("the network has no tensor {}", key.name());
+  const Entry* entry = find_entry(entries_, key);
+  if (entry == nullptr) fail("the network has no tensor {}", key.name());
   return *entry;
 }
 

@@ -65,8 +65,8 @@ struct TimedSearch {
 
 TEST(Layered, UnderAClockTheFinalTrainingGetsItsShareAndEndsOnTime) {
   for (const int images_in_class : {50, 20000}) {
-    TimedSearch search{timed_task(images_in_class, {})};
-    search.settings.effort = 2e4;
+    TimedSearch search{timed_task(images_in_class, {.weights = 3000})};
+    search.settings.ancestor_size = 1;
     search.run();
     EXPECT_NEAR(search.left, 0, 0.2);
     EXPECT_GT(search.spent["final"], images_in_class == 50 ? 3 : 36);

@@ -46,9 +46,13 @@ double useful_images(const LayeredSettings& settings, const Task& task) {
   return std::max(settings.saturation_epochs * static_cast<double>(task.training_images()), kFewestUsefulImages);
 }
 
+double candidate_seconds(const LayeredSettings& settings, double images_per_second) {
+  return static_cast<double>(settings.candidate_images) / images_per_second;
+}
+
 double side_job_seconds(const LayeredSettings& settings, const Task& task, double images_per_second) {
   // The last candidates and the duel each run on one thread while others idle.
-  const double candidate = static_cast<double>(settings.candidate_images) / images_per_second;
+  const double candidate = candidate_seconds(settings, images_per_second);
   return (1 + kDuelLength) * candidate * task.threads + settings.front_share * task.seconds;
 }
 
@@ -56,7 +60,7 @@ double search_seconds(const LayeredSettings& settings, const Task& task, double 
                       double images_per_second) {
   constexpr double kFewestCandidates = 12 + 3 * kSeedLength;
   constexpr double kMostUsefulMachines = 2;  // generations follow each other, however many there are
-  const double candidate = static_cast<double>(settings.candidate_images) / images_per_second;
+  const double candidate = candidate_seconds(settings, images_per_second);
   const double final = std::max(useful_images(settings, task) / images_per_second, kSmallestFinalShare * seconds_left);
   const double seconds = seconds_left - side_job_seconds(settings, task, images_per_second) - final;
   const double machines = std::clamp(1.0 * task.all_threads / task.threads, 1.0, kMostUsefulMachines);

@@ -28,6 +28,8 @@ Envelope search_envelope(const LayeredSettings& settings, const Task& task, doub
 /// Beyond so many, training gains little.
 double useful_images(const LayeredSettings& settings, const Task& task);
 
+double candidate_seconds(const LayeredSettings& settings, double images_per_second);
+
 /// Of the jobs between a search and its final training.
 double side_job_seconds(const LayeredSettings& settings, const Task& task, double images_per_second);
 

@@ -11,13 +11,12 @@ namespace evoconv {
 /// In times the limits. A smaller ancestor does not repay its training.
 constexpr double kLeastAncestor = 1.4;
 
-bool Descent::plan(std::vector<Member>& seeds, double seconds_left, double speed) {
+bool Descent::plan(std::vector<Member>& seeds, double seconds_left, double speed, double images_per_second) {
   constexpr double kFewestGenerations = 6;
   constexpr double kMostSeedShare = 0.06;
   const bool inherits = settings_.search == Exploration::evolution && settings_.breeding.inherit_weights;
   if (!inherits || !task_.has_clock() || !task_.limits.any()) return false;
-  const double images_per_second = speed / space_.fullness(seeds[0].genome, {.effort = 1});
-  const double candidate = static_cast<double>(settings_.candidate_images) / images_per_second;
+  const double candidate = candidate_seconds(settings_, images_per_second);
   const bool compares_seeds =
       static_cast<double>(seeds.size()) * kSeedLength * candidate < kMostSeedShare * seconds_left;
   const std::size_t seed_count = compares_seeds ? seeds.size() : 1;

@@ -29,8 +29,8 @@ class Descent {
       : settings_(settings), task_(task), space_(space), breeder_(breeder) {}
 
   /// False if the limits do not bind, or the time is better spent within them. It drops the seeds that there is no time
-  /// to compare. `speed` is in effort a second.
-  bool plan(std::vector<Member>& seeds, double seconds_left, double speed);
+  /// to compare. `speed` is in effort a second, and `images_per_second` is the first seed's.
+  bool plan(std::vector<Member>& seeds, double seconds_left, double speed, double images_per_second);
 
   [[nodiscard]] bool is_due(const Budget& budget) const;
   /// The seed made wide, and without weights. If that shape cannot grow past the limits, the descent is cancelled.

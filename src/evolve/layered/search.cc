@@ -185,7 +185,9 @@ class LayeredSearch final : public Strategy {
     const std::vector<Child> children = starting_points_.for_capacity(speed * budget.seconds_left);
     std::vector<Member> seeds(children.size());
     std::ranges::transform(children, seeds.begin(), &Child::member);
-    const bool descends = !starting_points_.has_start() && descent_.plan(seeds, budget.seconds_left, speed);
+    const double images_per_second = speed / effort_of(children[0].graph);
+    const bool descends =
+        !starting_points_.has_start() && descent_.plan(seeds, budget.seconds_left, speed, images_per_second);
     generations_.begin(std::move(seeds));
     state_.phase = Phase::evolve;
 
@@ -193,8 +195,7 @@ class LayeredSearch final : public Strategy {
     if (descends) {
       state_.final_seconds = descent_.state().search_ends;
     } else if (searches && task_.has_clock()) {
-      const double seconds =
-          search_seconds(settings_, task_, budget.seconds_left, speed / effort_of(children[0].graph));
+      const double seconds = search_seconds(settings_, task_, budget.seconds_left, images_per_second);
       state_.final_seconds = budget.seconds_left - seconds;
       searches = seconds > 0;
       if (searches) task_.note(fmt::format("Searching for {:.0f} s, then training the winner.", seconds));
